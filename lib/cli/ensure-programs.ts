@@ -1,0 +1,28 @@
+import { existsSync } from "node:fs";
+import { fetchPrograms, findInstaller, pinnedProgramsFolder } from "../../layers/ghostscript/fetch.ts";
+import { locatePrograms, type Programs } from "../engine/programs/locate.ts";
+
+export const INSTALL_COMMAND =
+  process.platform === "darwin" ? "brew install ghostscript qpdf" : "sudo apt-get install ghostscript qpdf";
+
+/** The pinned Ghostscript and qpdf, fetched on first use; failing that, those on the search path; or none. */
+export function ensurePrograms(report: (line: string) => void = console.error): Programs {
+  const folder = pinnedProgramsFolder();
+  const runsHere = process.platform === "linux" && process.arch === "x64";
+  const installer = runsHere && !existsSync(folder) && findInstaller();
+  if (installer) {
+    report(`Fetching Ghostscript and qpdf with ${installer}, once…`);
+    try {
+      fetchPrograms(installer, folder);
+    } catch (error) {
+      report((error as Error).message);
+    }
+  }
+
+  const programs = locatePrograms(runsHere ? folder : undefined);
+  if (!programs.gs || !programs.qpdf) {
+    const missing = [!programs.gs && "Ghostscript", !programs.qpdf && "qpdf"].filter(Boolean).join(" and ");
+    report(`Without ${missing}, the PDF operations are limited. To install: ${INSTALL_COMMAND}`);
+  }
+  return programs;
+}

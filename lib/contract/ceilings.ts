@@ -1,0 +1,9 @@
+export const MB = 1024 * 1024;
+
+export const MAX_FILE_BYTES = 20 * MB;
+/** What a multipart body may carry beside its file. */
+export const MULTIPART_ALLOWANCE_BYTES = 64 * 1024;
+export const MAX_PAGES = 2000;
+/** For an image, summed over its frames, and for one drawn page. */
+export const MAX_PIXELS = 120_000_000;
+export const MAX_RESULT_BYTES = 100 * MB;

@@ -1,0 +1,24 @@
+export const FORMATS = {
+  pdf: { label: "PDF", mediaType: "application/pdf", extension: "pdf" },
+  jpeg: { label: "JPEG", mediaType: "image/jpeg", extension: "jpg" },
+  png: { label: "PNG", mediaType: "image/png", extension: "png" },
+  webp: { label: "WebP", mediaType: "image/webp", extension: "webp" },
+  gif: { label: "GIF", mediaType: "image/gif", extension: "gif" },
+  avif: { label: "AVIF", mediaType: "image/avif", extension: "avif" },
+  heic: { label: "HEIC", mediaType: "image/heic", extension: "heic" },
+  tiff: { label: "TIFF", mediaType: "image/tiff", extension: "tiff" },
+  bmp: { label: "BMP", mediaType: "image/bmp", extension: "bmp" },
+  zip: { label: "ZIP", mediaType: "application/zip", extension: "zip" },
+  text: { label: "text", mediaType: "text/plain; charset=utf-8", extension: "txt" },
+} as const;
+
+export const IMAGE_FORMATS = ["jpeg", "png", "webp", "gif", "avif", "heic", "tiff", "bmp"] as const;
+
+export type Format = keyof typeof FORMATS;
+export type ImageFormat = (typeof IMAGE_FORMATS)[number];
+export type InputFormat = ImageFormat | "pdf";
+
+/** The name without its extension. "Minutes 3.5" has none: an extension starts with a letter. */
+export const stemOf = (name: string) => name.replace(/(?<=.)\.[a-z][a-z0-9]{1,4}$/i, "");
+
+export const resultName = (inputName: string, format: Format) => `${stemOf(inputName)}.${FORMATS[format].extension}`;

@@ -1,0 +1,114 @@
+import * as z from "zod";
+import { IMAGE_FORMATS, type InputFormat } from "./formats.ts";
+import { parsePageRanges } from "./page-ranges.ts";
+import { oneOf } from "./wording.ts";
+
+// Each schema's error says what is wanted; `parseOptions` puts it in a sentence with the name and the value.
+const choice = <const Values extends readonly string[]>(values: Values) => z.enum(values, oneOf(values));
+const flag = (description: string) => z.boolean("true or false").default(false).describe(description);
+const wholeNumber = (min: number, max?: number) => {
+  const wanted = max ? `a whole number from ${min} to ${max}` : `a whole number, ${min} or more`;
+  const schema = z.int(wanted).min(min, wanted);
+  return max ? schema.max(max, wanted) : schema;
+};
+
+export const COMPRESSION_MODES = ["high", "balanced", "strong", "lossless"] as const;
+export type CompressionMode = (typeof COMPRESSION_MODES)[number];
+
+const compressionMode = (byDefault: CompressionMode) =>
+  choice(COMPRESSION_MODES)
+    .default(byDefault)
+    .describe("high is fit to print, strong is the smallest that still reads well, lossless changes no pixel.");
+
+const target = {
+  targetBytes: wholeNumber(1024).optional().describe("Give up as little as it takes to fit this size."),
+  requireTarget: flag("Fail, rather than return a larger result, when targetBytes is out of reach."),
+};
+
+const imageOptions = {
+  compressionMode: compressionMode("balanced"),
+  quality: wholeNumber(1, 100).optional().describe("The encoder's own quality number; overrides the mode."),
+  ...target,
+  maxWidth: wholeNumber(1).optional().describe("Scale down to this many pixels across. Never enlarges."),
+  maxHeight: wholeNumber(1).optional().describe("Scale down to this many pixels high. Never enlarges."),
+  keepMetadata: flag("Keep location and camera data."),
+};
+
+const PAGES_WANTED = "page numbers or ranges such as 1-3,7,9-";
+const MARGIN_WANTED = "a number of millimetres from 0 to 50";
+
+export const OPERATIONS = {
+  "compress-pdf": {
+    summary: "Make a PDF smaller. The result is never larger than the input.",
+    takes: ["pdf"],
+    options: z.object({
+      compressionMode: compressionMode("balanced"),
+      ...target,
+      breakSignatures: flag("Compress a signed PDF, although that removes its signatures."),
+    }),
+  },
+  "convert-pdf": {
+    summary: "Draw a PDF's pages as images, or extract its text.",
+    takes: ["pdf"],
+    options: z.object({
+      compressionMode: compressionMode("balanced"),
+      format: choice(["png", "jpeg", "webp", "text"]).default("png").describe("What each page becomes."),
+      pages: z
+        .string(PAGES_WANTED)
+        .refine((text) => parsePageRanges(text) !== undefined, PAGES_WANTED)
+        .optional()
+        .describe("Pages to convert, such as 1-3,7,9-. All by default."),
+      dpi: wholeNumber(36, 600).default(150).describe("Resolution of the drawn pages."),
+      zip: flag("Return a ZIP even for one page."),
+    }),
+  },
+  "convert-to-pdf": {
+    summary: "Make a PDF from an image, with a page for each page of a TIFF.",
+    takes: IMAGE_FORMATS,
+    options: z.object({
+      ...imageOptions,
+      compressionMode: compressionMode("lossless"),
+      pageSize: choice(["fit", "a4", "letter"]).default("fit").describe("fit makes the page the size of the picture."),
+      margin: z
+        .number(MARGIN_WANTED)
+        .min(0, MARGIN_WANTED)
+        .max(50, MARGIN_WANTED)
+        .default(0)
+        .describe("White space around the picture, in millimetres."),
+    }),
+  },
+  "compress-image": {
+    summary: "Make a JPEG, PNG or WebP smaller in its own format. The result is never larger than the input.",
+    takes: ["jpeg", "png", "webp"],
+    options: z.object(imageOptions),
+  },
+  "convert-image": {
+    summary: "Convert an image to another format.",
+    takes: IMAGE_FORMATS,
+    options: z.object({
+      format: choice(["jpeg", "png", "webp", "avif", "gif", "tiff"])
+        .optional()
+        .describe("The result's format: webp by default, or png for a WebP."),
+      ...imageOptions,
+    }),
+  },
+  "image-to-webp": {
+    summary: "Convert an image to WebP.",
+    takes: IMAGE_FORMATS,
+    options: z.object(imageOptions),
+  },
+} as const satisfies Record<string, { summary: string; takes: readonly InputFormat[]; options: z.ZodObject }>;
+
+export type Operation = keyof typeof OPERATIONS;
+export const OPERATION_NAMES = Object.keys(OPERATIONS) as [Operation, ...Operation[]];
+
+/** An operation's options with their defaults filled in. */
+export type Options<Name extends Operation = Operation> = z.output<(typeof OPERATIONS)[Name]["options"]>;
+/** An operation's options as a caller may give them. */
+export type GivenOptions<Name extends Operation = Operation> = z.input<(typeof OPERATIONS)[Name]["options"]>;
+export type ImageOptions = Options<"image-to-webp">;
+
+/** What is to be done: an operation with its own options. */
+export type Order<Name extends Operation = Operation> = {
+  [Each in Name]: { operation: Each; options: Options<Each> };
+}[Name];

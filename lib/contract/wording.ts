@@ -1,0 +1,16 @@
+import { MB } from "./ceilings.ts";
+
+/** A user's text inside a message: quoted, escaped and short. */
+export const quoted = (text: string) => JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+
+export function oneOf(choices: readonly string[]): string {
+  return choices.length > 1 ? `${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}` : choices.join("");
+}
+
+export const counted = (count: number, noun: string) =>
+  `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+
+export function byteSize(bytes: number): string {
+  if (bytes < 1024) return counted(bytes, "byte");
+  return bytes < MB ? `${Number((bytes / 1024).toFixed(1))} KB` : `${Number((bytes / MB).toFixed(1))} MB`;
+}

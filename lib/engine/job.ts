@@ -1,0 +1,30 @@
+import type { Format, InputFormat } from "../contract/formats.ts";
+import type { Note } from "../contract/notes.ts";
+import type { Operation, Order } from "../contract/operations.ts";
+import type { Programs } from "./programs/locate.ts";
+
+/** An order and the file that it is for. `format` is one that the operation takes. */
+export type Job<Name extends Operation = Operation> = Order<Name> & { bytes: Buffer; format: InputFormat };
+
+export interface Output {
+  bytes: Buffer;
+  format: Format;
+  notes: Note[];
+  pages?: number;
+  width?: number;
+  height?: number;
+}
+
+/** What an operation may use. */
+export interface Workbench {
+  programs: Programs;
+  /** In epoch milliseconds. Past it an operation returns its best result so far; soon after, it is killed. */
+  deadline: number;
+}
+
+/** A fault of the file rejects with a `ServiceError`. Any other rejection is a crash, and may be retried. */
+export interface Engine {
+  /** The quick checks of a create: the malware screen, soundness, and the page and pixel limits. */
+  inspect(job: Job): Promise<void>;
+  run(job: Job, signal?: AbortSignal): Promise<Output>;
+}

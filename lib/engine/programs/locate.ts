@@ -1,0 +1,45 @@
+import { execFileSync } from "node:child_process";
+import { accessSync, constants } from "node:fs";
+import { delimiter, join } from "node:path";
+
+/** Absolute paths of the programs that this machine has. The engine does what it can without them. */
+export interface Programs {
+  gs?: string;
+  qpdf?: string;
+  /** This Ghostscript may draw pages, but its PDF writer is known to damage files. */
+  gsDamagesPdfs?: boolean;
+}
+
+/** The pinned builds in `folder` if it has them, else whatever is on the search path. */
+export function locatePrograms(folder: string | undefined, searchPath = process.env.PATH ?? ""): Programs {
+  const pinned = (name: string) => (folder ? firstExecutable([join(folder, "bin")], name) : undefined);
+  const installed = (name: string) => firstExecutable(searchPath.split(delimiter).filter(Boolean), name);
+  const qpdf = pinned("qpdf") ?? installed("qpdf");
+  if (pinned("gs")) return { gs: pinned("gs"), qpdf };
+  const gs = installed("gs");
+  const version = gs && versionOf(gs);
+  return version ? { gs, qpdf, gsDamagesPdfs: damagesPdfs(version) } : { qpdf };
+}
+
+export const damagesPdfs = (version: string) => /^10\.(00|01|02\.0|06)\b/.test(version);
+
+function versionOf(program: string): string | undefined {
+  try {
+    return execFileSync(program, ["--version"], { env: {}, encoding: "utf8", timeout: 5000 }).trim();
+  } catch {
+    return undefined;
+  }
+}
+
+function firstExecutable(folders: string[], name: string): string | undefined {
+  return folders.map((folder) => join(folder, name)).find(isExecutable);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

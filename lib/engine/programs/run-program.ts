@@ -1,0 +1,88 @@
+import { spawn } from "node:child_process";
+import { EventEmitter } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { MB } from "../../contract/ceilings.ts";
+
+export interface Invocation {
+  /** Fixed words and fixed file names only: never a user's text. */
+  args: readonly string[];
+  /** From `withPrivateFolder`. The program runs in it. */
+  folder: string;
+  /** In epoch milliseconds. */
+  deadline: number;
+  maxOutputBytes?: number;
+}
+
+export interface ProgramExit {
+  /** Null if a signal ended it. */
+  status: number | null;
+  /** Why it was killed, if it was killed here. */
+  stopped?: "deadline" | "output_limit";
+  stdout: Buffer;
+  /** For the log, never for a caller. */
+  stderr: string;
+}
+
+const STDERR_KEPT = 16 * 1024;
+
+/** Lets the sandbox count each program's memory, and end it if the process that started it dies. */
+export const programEvents = new EventEmitter<{ started: [group: number]; ended: [group: number] }>();
+
+export async function withPrivateFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "filemill-"));
+  try {
+    return await work(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** The one way to start a program: no shell, an empty environment, and a process group that dies at the deadline. */
+export function runProgram(path: string, invocation: Invocation): Promise<ProgramExit> {
+  const { args, folder, deadline, maxOutputBytes = 512 * MB } = invocation;
+  // Ghostscript's -dSAFER lets a file read and write the temporary folder, so that must be the private one.
+  const child = spawn(path, args, {
+    cwd: folder,
+    env: { TMPDIR: folder },
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const { pid } = child;
+  if (pid) programEvents.emit("started", pid);
+
+  const chunks: Buffer[] = [];
+  let outputBytes = 0;
+  let stderr = "";
+  let stopped: ProgramExit["stopped"];
+  const stop = (why: ProgramExit["stopped"]) => {
+    stopped ??= why;
+    if (pid) killGroup(pid);
+  };
+  const timer = setTimeout(stop, Math.min(Math.max(0, deadline - Date.now()), 2 ** 31 - 1), "deadline");
+  child.stdout.on("data", (chunk: Buffer) => {
+    outputBytes += chunk.length;
+    if (outputBytes > maxOutputBytes) stop("output_limit");
+    else chunks.push(chunk);
+  });
+  child.stderr.on("data", (chunk: Buffer) => {
+    stderr = (stderr + chunk).slice(-STDERR_KEPT);
+  });
+
+  return new Promise<ProgramExit>((resolve, reject) => {
+    child.on("error", reject);
+    child.on("close", (status) => resolve({ status, stopped, stdout: Buffer.concat(chunks), stderr }));
+  }).finally(() => {
+    clearTimeout(timer);
+    if (pid) programEvents.emit("ended", pid);
+  });
+}
+
+export function killGroup(group: number): void {
+  try {
+    process.kill(-group, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
+}

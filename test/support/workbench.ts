@@ -1,0 +1,24 @@
+import { ensurePrograms } from "../../lib/cli/ensure-programs.ts";
+import { parseOrder } from "../../lib/contract/parse-order.ts";
+import { detectFormat } from "../../lib/engine/detect.ts";
+import { inspectJob } from "../../lib/engine/inspect.ts";
+import { runJob } from "../../lib/engine/operations.ts";
+
+export const programs = ensurePrograms();
+
+export const workbench = (changes = {}) => ({ programs, deadline: Date.now() + 240_000, ...changes });
+
+/** A job as the service would make it from a form with these fields. */
+export async function jobFor(operation, bytes, options = {}) {
+  const fields = Object.entries({ operation, ...options }).map(([name, value]) => [name, String(value)]);
+  const order = parseOrder(new Map(fields));
+  const file = Buffer.from(bytes);
+  return { ...order, bytes: file, format: await detectFormat(file, order.operation) };
+}
+
+/** Inspects and runs one job in this process. */
+export async function processed(operation, bytes, options = {}, workbenchChanges = {}) {
+  const job = await jobFor(operation, bytes, options);
+  await inspectJob(job);
+  return runJob(job, workbench(workbenchChanges));
+}
