@@ -1,0 +1,31 @@
+import { hasReason, ServiceError } from "../../contract/errors.ts";
+
+const field = "file";
+
+export const brokenPdf = (cause?: unknown) =>
+  new ServiceError("broken_pdf", "The PDF is damaged beyond repair.", { field, cause });
+
+export const tooCostly = (why: string) =>
+  new ServiceError("too_costly", `The PDF is too costly to inspect: ${why}.`, { field });
+
+export const passwordProtected = () =>
+  new ServiceError("password_protected", "The PDF needs a password. Remove it, and send the file again.", { field });
+
+/** Some part of a PDF is malformed, or uses a feature that is not read here. That part is left alone. */
+export class Unreadable extends Error {
+  override readonly name = "Unreadable";
+}
+
+/** What a parser throws on bad data: its own refusal, a cap, or a read past the end of a buffer. */
+const isFaultOfData = (error: unknown) =>
+  error instanceof Unreadable || error instanceof RangeError || hasReason(error, "too_costly");
+
+/** The result of `read`, or undefined if the data defeats it. */
+export function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isFaultOfData(error)) return undefined;
+    throw error;
+  }
+}

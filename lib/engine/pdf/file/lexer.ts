@@ -1,0 +1,239 @@
+import { tooCostly, Unreadable } from "../faults.ts";
+import { Dict, Ref, type Value } from "./objects.ts";
+
+const MAX_NESTING = 256;
+/** Bounds memory: a few kilobytes of deflated zeros would otherwise become gigabytes of arrays. */
+const MAX_VALUES = 12_000_000;
+
+const [REGULAR, SPACE, DELIMITER] = [0, 1, 2];
+const CLASSES = new Uint8Array(256);
+for (const byte of Buffer.from("\0\t\n\f\r ")) CLASSES[byte] = SPACE;
+for (const byte of Buffer.from("()<>[]{}/%")) CLASSES[byte] = DELIMITER;
+
+export const isSpace = (byte: number | undefined) => byte !== undefined && CLASSES[byte] === SPACE;
+export const isRegular = (byte: number | undefined) => byte !== undefined && CLASSES[byte] === REGULAR;
+const isDigit = (byte: number | undefined): byte is number => byte !== undefined && byte >= 0x30 && byte <= 0x39;
+
+const ESCAPES: Record<number, number> = { 110: 10, 114: 13, 116: 9, 98: 8, 102: 12 };
+const LITERALS = new Map<string, Value>([
+  ["true", true],
+  ["false", false],
+  ["null", null],
+]);
+
+/** A bare word: an operator in a content stream, or `obj`, `stream` and the like in a file. */
+export class Keyword {
+  readonly word: string;
+  constructor(word: string) {
+    this.word = word;
+  }
+}
+
+export interface LexerOptions {
+  /** Whether `1 0 R` is a reference. In a content stream it is not. */
+  references?: boolean;
+  /** Shared between the lexers of one file. */
+  budget?: { values: number };
+}
+
+export const valueBudget = () => ({ values: MAX_VALUES });
+
+/** Reads the syntax that files, content streams and CMaps share. */
+export class Lexer {
+  readonly bytes: Buffer;
+  at: number;
+  /** Set once something was read that other readers may take differently. */
+  irregular = false;
+  private readonly references: boolean;
+  private readonly budget: { values: number };
+
+  constructor(bytes: Buffer, at = 0, { references = false, budget = valueBudget() }: LexerOptions = {}) {
+    this.bytes = bytes;
+    this.at = at;
+    this.references = references;
+    this.budget = budget;
+  }
+
+  skipSpace(): void {
+    const { bytes } = this;
+    for (let byte = bytes[this.at]; byte !== undefined; byte = bytes[this.at]) {
+      if (CLASSES[byte] === SPACE) this.at++;
+      else if (byte !== 0x25) return;
+      else while (this.at < bytes.length && bytes[this.at] !== 10 && bytes[this.at] !== 13) this.at++;
+    }
+  }
+
+  /** Moves past `word` if it comes next. */
+  takes(word: string): boolean {
+    this.skipSpace();
+    for (let index = 0; index < word.length; index++) {
+      if (this.bytes[this.at + index] !== word.charCodeAt(index)) return false;
+    }
+    this.at += word.length;
+    return true;
+  }
+
+  /** Moves past an unsigned integer if one comes next. */
+  integer(): number | undefined {
+    this.skipSpace();
+    let value: number | undefined;
+    for (let byte = this.bytes[this.at]; isDigit(byte); byte = this.bytes[++this.at]) {
+      value = (value ?? 0) * 10 + byte - 0x30;
+    }
+    return value;
+  }
+
+  value(depth = 0): Value {
+    const token = this.next(depth);
+    if (token === undefined || token instanceof Keyword) throw new Unreadable("a value was expected");
+    return token;
+  }
+
+  /** Undefined at the end of the data. */
+  next(depth = 0): Value | Keyword | undefined {
+    if (depth > MAX_NESTING) throw tooCostly(`its objects are nested more than ${MAX_NESTING} deep`);
+    if (depth > 0 && --this.budget.values < 0) throw tooCostly("it has too many objects");
+    this.skipSpace();
+    const byte = this.bytes[this.at];
+    if (byte === undefined) return undefined;
+    if (CLASSES[byte] === REGULAR) return this.numberOrWord();
+    this.at++;
+    if (byte === 0x2f) return this.name();
+    if (byte === 0x28) return this.literalString();
+    if (byte === 0x5b) return this.array(depth + 1);
+    if (byte !== 0x3c) return new Keyword(String.fromCharCode(byte));
+    if (this.bytes[this.at] !== 0x3c) return this.hexString();
+    this.at++;
+    return this.dictionary(">>", depth + 1);
+  }
+
+  /** Entries up to `end`, which is `>>` for a dictionary and `ID` for an inline image. */
+  dictionary(end: string, depth: number): Dict {
+    const dict = new Dict();
+    while (!this.takes(end)) {
+      const key = this.item(depth);
+      if (typeof key !== "string") this.irregular = true;
+      else if (this.takes(end)) break;
+      else {
+        const value = this.item(depth);
+        if (value !== null) dict.set(key, value);
+      }
+    }
+    return dict;
+  }
+
+  private array(depth: number): Value[] {
+    const items: Value[] = [];
+    while (!this.takes("]")) items.push(this.item(depth));
+    return items;
+  }
+
+  private item(depth: number): Value {
+    const token = this.next(depth);
+    if (token === undefined) throw new Unreadable("the data ends inside an object");
+    if (!(token instanceof Keyword)) return token;
+    if (token.word === "endobj" || token.word === "stream") throw new Unreadable("an object is not closed");
+    this.irregular = true;
+    return null;
+  }
+
+  private word(): string {
+    const start = this.at;
+    let word = "";
+    while (isRegular(this.bytes[this.at])) this.at++;
+    // Far quicker than toString for the short words that most are.
+    if (this.at - start > 12) return this.bytes.toString("latin1", start, this.at);
+    for (let at = start; at < this.at; at++) word += String.fromCharCode(this.bytes[at] ?? 0);
+    return word;
+  }
+
+  private name(): string {
+    const word = this.word();
+    if (!word.includes("#")) return word;
+    return word.replace(/#([0-9a-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+  }
+
+  private numberOrWord(): Value | Keyword {
+    const { bytes } = this;
+    const first = bytes[this.at];
+    let at = first === 0x2d || first === 0x2b ? this.at + 1 : this.at;
+    let [mantissa, digits, scale] = [0, 0, 0];
+    for (let byte = bytes[at]; isDigit(byte) || (byte === 0x2e && scale === 0); byte = bytes[++at]) {
+      if (byte === 0x2e) scale = 1;
+      else {
+        mantissa = mantissa * 10 + byte - 0x30;
+        scale *= 10;
+        digits++;
+      }
+    }
+    if (digits === 0 || digits > 15 || isRegular(bytes[at])) return this.unusualNumberOrWord();
+    this.at = at;
+    if (this.references && scale === 0 && isDigit(first) && this.takesRestOfReference()) return new Ref(mantissa);
+    return (first === 0x2d ? 0 - mantissa : mantissa) / (scale || 1);
+  }
+
+  private takesRestOfReference(): boolean {
+    const start = this.at;
+    if (this.integer() !== undefined && this.takes("R") && !isRegular(this.bytes[this.at])) return true;
+    this.at = start;
+    return false;
+  }
+
+  private unusualNumberOrWord(): Value | Keyword {
+    const start = this.at;
+    const word = this.word();
+    if (!/^[-+.\d]/.test(word)) return LITERALS.has(word) ? (LITERALS.get(word) ?? null) : new Keyword(word);
+    if (word.length < 60 && /^[-+]?(\d+\.?\d*|\.\d+)$/.test(word)) return Number(word);
+    this.irregular = true;
+    // Such as `--5`, `1.2.3`, or a number that runs into the next word.
+    const [numeral = ""] = /^[-+.\d]+/.exec(word) ?? [];
+    this.at = start + numeral.length;
+    return Number.parseFloat(numeral.slice(0, 40).replace(/^-+/, "-")) || 0;
+  }
+
+  private hexString(): Buffer {
+    const end = this.bytes.indexOf(0x3e, this.at);
+    if (end < 0) throw new Unreadable("a string is not closed");
+    const digits = this.bytes.toString("latin1", this.at, end).replace(/[^0-9a-f]/gi, "");
+    this.at = end + 1;
+    return Buffer.from(digits.length % 2 ? `${digits}0` : digits, "hex");
+  }
+
+  private literalString(): Buffer {
+    const { bytes } = this;
+    const start = this.at;
+    let isPlain = true;
+    for (let open = 1; open > 0; this.at++) {
+      const byte = bytes[this.at];
+      if (byte === undefined) throw new Unreadable("a string is not closed");
+      if (byte === 0x28) open++;
+      else if (byte === 0x29) open--;
+      else if (byte === 0x5c) {
+        isPlain = false;
+        this.at++;
+      }
+    }
+    // The standard turns a bare carriage return into a line feed, but viewers do not, and glyph 13 relies on that.
+    const body = bytes.subarray(start, this.at - 1);
+    return isPlain ? body : unescaped(body);
+  }
+}
+
+function unescaped(body: Buffer): Buffer {
+  const result = Buffer.allocUnsafe(body.length);
+  let length = 0;
+  for (let at = 0; at < body.length; ) {
+    let byte = body[at++] ?? 0;
+    if (byte === 0x5c) {
+      byte = body[at++] ?? 0;
+      if (byte === 13 && body[at] === 10) at++;
+      if (byte === 13 || byte === 10) continue;
+      if (byte >> 3 === 6) {
+        byte &= 7;
+        for (let more = 2; more > 0 && (body[at] ?? 0) >> 3 === 6; more--) byte = byte * 8 + ((body[at++] ?? 0) & 7);
+      } else byte = ESCAPES[byte] ?? byte;
+    }
+    result[length++] = byte;
+  }
+  return result.subarray(0, length);
+}

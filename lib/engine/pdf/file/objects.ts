@@ -1,0 +1,123 @@
+/**
+ * A PDF as a graph of plain values. A name is a `string`, a PDF string is a `Buffer`, and a reference is the object
+ * itself: object numbers exist only while a file is read or written.
+ */
+export type Value = null | boolean | number | string | Buffer | Value[] | Dict | Ref;
+
+export class Ref {
+  readonly number: number;
+  constructor(number: number) {
+    this.number = number;
+  }
+}
+
+export class Dict extends Map<string, Value> {
+  /** Readers insist on a reference in many places, so a dictionary that had a number keeps one. */
+  indirect = false;
+
+  dict(key: string): Dict | undefined {
+    const value = this.get(key);
+    return value instanceof Dict ? value : undefined;
+  }
+
+  stream(key: string): Stream | undefined {
+    const value = this.get(key);
+    return value instanceof Stream ? value : undefined;
+  }
+
+  array(key: string): Value[] | undefined {
+    const value = this.get(key);
+    return Array.isArray(value) ? value : undefined;
+  }
+
+  /** For entries that hold one value or an array of them. */
+  list(key: string): Value[] {
+    const value = this.get(key) ?? [];
+    return Array.isArray(value) ? value : [value];
+  }
+
+  dicts(key: string): Dict[] {
+    return this.list(key).filter(isDict);
+  }
+
+  name(key: string): string | undefined {
+    const value = this.get(key);
+    return typeof value === "string" ? value : undefined;
+  }
+
+  number(key: string): number | undefined {
+    const value = this.get(key);
+    return typeof value === "number" ? value : undefined;
+  }
+
+  numbers(key: string): number[] | undefined {
+    const value = this.array(key);
+    return value?.every(isNumber) ? value : undefined;
+  }
+
+  bytes(key: string): Buffer | undefined {
+    const value = this.get(key);
+    return value instanceof Buffer ? value : undefined;
+  }
+
+  /** Sets each entry, and deletes those given as undefined. */
+  assign(entries: Entries): this {
+    for (const [key, value] of Object.entries(entries)) {
+      if (value === undefined) this.delete(key);
+      else this.set(key, value);
+    }
+    return this;
+  }
+}
+
+export class Stream extends Dict {
+  override indirect = true;
+  /** Decrypted, but still under the stream's filters. `Length` is not kept: it is this buffer's. */
+  data: Buffer = Buffer.alloc(0);
+
+  /** Replaces the data together with the entries that say how it is encoded. */
+  store(data: Buffer, filter?: Value, parameters?: Value): this {
+    this.data = data;
+    return this.assign({ Filter: filter, DecodeParms: parameters, DL: undefined });
+  }
+}
+
+export type Entries = Record<string, Value | undefined>;
+export type Container = Dict | Value[];
+
+export const dictOf = (entries: Entries) => new Dict().assign(entries);
+export const streamOf = (data: Buffer, entries: Entries = {}) => new Stream().store(data).assign(entries);
+
+export const isDict = (value: unknown): value is Dict => value instanceof Dict;
+export const isStream = (value: unknown): value is Stream => value instanceof Stream;
+export const isNumber = (value: unknown): value is number => typeof value === "number";
+export const isContainer = (value: unknown): value is Container => value instanceof Dict || Array.isArray(value);
+
+/** Every dictionary and array that `root` leads to, each once, depth first and in the order written. */
+export function reachable(root: Container): Container[] {
+  const seen = new Set<Container>();
+  const waiting = [root];
+  for (let next = waiting.pop(); next; next = waiting.pop()) {
+    if (seen.has(next)) continue;
+    seen.add(next);
+    const children = Array.isArray(next) ? next : [...next.values()];
+    for (let index = children.length - 1; index >= 0; index--) {
+      const child = children[index];
+      if (isContainer(child) && !seen.has(child)) waiting.push(child);
+    }
+  }
+  return [...seen];
+}
+
+/** Puts `change(child)` in place of each of the container's children. */
+export function mapChildren(container: Container, change: (child: Value) => Value): void {
+  if (Array.isArray(container)) {
+    for (let index = 0; index < container.length; index++) container[index] = change(container[index] ?? null);
+    return;
+  }
+  for (const [key, child] of container) {
+    const changed = change(child);
+    if (changed === null) container.delete(key);
+    else if (changed !== child) container.set(key, changed);
+  }
+}

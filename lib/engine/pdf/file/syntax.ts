@@ -1,0 +1,55 @@
+import { isRegular } from "./lexer.ts";
+import { type Container, Dict, Ref, type Value } from "./objects.ts";
+
+// Text here is Latin-1: one character a byte.
+
+export interface Spelling {
+  /** The object number of a container that is written elsewhere. */
+  numberOf?(container: Container): number | undefined;
+  encrypt?(string: Buffer): Buffer;
+}
+
+/** The shortest PDF syntax for a value. */
+export function spell(value: Value, spelling: Spelling = {}): string {
+  if (typeof value === "number") return spellNumber(value);
+  if (typeof value === "string") return spellName(value);
+  if (value === null || typeof value === "boolean") return String(value);
+  if (value instanceof Ref) return `${value.number} 0 R`;
+  if (!(value instanceof Dict || Array.isArray(value))) return spellString(spelling.encrypt?.(value) ?? value);
+  const number = spelling.numberOf?.(value);
+  return number === undefined ? spellContents(value, spelling) : `${number} 0 R`;
+}
+
+export function spellContents(container: Container, spelling: Spelling): string {
+  if (Array.isArray(container)) return `[${spellAll(container, spelling)}]`;
+  const items: Value[] = [];
+  for (const [key, value] of container) items.push(key, value);
+  return `<<${spellAll(items, spelling)}>>`;
+}
+
+/** Values in a row, with a space only where two would run together. */
+export function spellAll(values: readonly Value[], spelling?: Spelling): string {
+  let text = "";
+  let isOpen = false;
+  for (const value of values) {
+    const token = spell(value, spelling);
+    text += isOpen && isRegular(token.charCodeAt(0)) ? ` ${token}` : token;
+    isOpen = typeof value === "string" || isRegular(token.charCodeAt(token.length - 1));
+  }
+  return text;
+}
+
+export function spellNumber(value: number): string {
+  const size = Math.abs(value);
+  // An integer too large for a reader is still a fair real.
+  if (size > 2 ** 32) return `${BigInt(Math.round(value))}.0`;
+  if (size >= 1 || size === 0) return String(value);
+  const digits = size < 1e-6 ? size.toFixed(15).replace(/0+$/, "") : String(size);
+  return digits === "0." ? "0" : (value < 0 ? "-" : "") + digits.slice(1);
+}
+
+const spellName = (name: string) =>
+  `/${name.replace(/[^!-~]|[()<>[\]{}/%#]/g, (character) => `#${character.charCodeAt(0).toString(16).padStart(2, "0")}`)}`;
+
+const spellString = (bytes: Buffer) =>
+  `(${bytes.toString("latin1").replace(/[()\\\r]/g, (character) => (character === "\r" ? "\\r" : `\\${character}`))})`;

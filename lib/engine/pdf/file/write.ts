@@ -1,0 +1,165 @@
+import { deflateSync } from "node:zlib";
+import type { Encryption } from "./encryption.ts";
+import { type Container, Dict, dictOf, isContainer, reachable, Stream, streamOf, type Value } from "./objects.ts";
+import { predictPng } from "./predictors.ts";
+import type { PdfDocument } from "./read.ts";
+import { type Spelling, spellContents } from "./syntax.ts";
+
+/** A viewer inflates a whole object stream to reach one member, so they are kept to a size that opens at once. */
+const OBJECT_STREAM_BYTES = 512 * 1024;
+const MAX_INLINE_DEPTH = 64;
+/** Anything shorter is repeated where it is used: a reference would cost as much. */
+const SHORT_ARRAY = 6;
+
+export interface Layout {
+  objectStreams?: boolean;
+  deflate?: (data: Buffer) => Buffer;
+}
+
+/** Writes what the trailer leads to, and nothing else, encrypted if the document is. */
+export function writePdf(document: PdfDocument, { objectStreams = false, deflate = deflateSync }: Layout = {}): Buffer {
+  const { encryption } = document;
+  const trailer = new Dict(document.trailer).assign({ Encrypt: encryption && new Dict(encryption.dict) });
+  const handler = trailer.dict("Encrypt");
+  if (handler) handler.indirect = true;
+  const standsAlone = (object: Container) => !objectStreams || object instanceof Stream || object === handler;
+  const indirect = indirectObjects(trailer);
+  const [packed, alone] = [byKind(indirect.filter((object) => !standsAlone(object))), indirect.filter(standsAlone)];
+  const numbers = new Map([...packed, ...alone].map((object, index) => [object, index + 1]));
+  const spelling = { numberOf: (container: Container) => numbers.get(container) };
+
+  const file = new FileBody(objectStreams && document.version < "1.5" ? "1.5" : document.version, spelling);
+  const batches = inBatches(packed.map((object) => spellContents(object, spelling)));
+  for (const [index, batch] of batches.entries()) {
+    for (const position of batch.keys()) file.entries.push([2, numbers.size + 1 + index, position]);
+  }
+  for (const object of alone) file.add(object, object === handler ? undefined : encryption);
+  let first = 1;
+  for (const batch of batches) {
+    file.add(objectStream(batch, first, deflate), encryption);
+    first += batch.length;
+  }
+  return objectStreams ? file.endWithStream(trailer, deflate) : file.endWithTable(trailer);
+}
+
+/** Those that must have a number: streams, dictionaries that had one, and whatever is shared or very deep. */
+function indirectObjects(trailer: Dict): Container[] {
+  const containers = reachable(trailer);
+  const depths = new Map<Container, number>();
+  const numbered = new Set<Container>();
+  const isShort = (child: Container) =>
+    Array.isArray(child) && child.length <= SHORT_ARRAY && child.every((item) => typeof item === "number");
+  for (const container of containers) {
+    const depth = numbered.has(container) ? 1 : (depths.get(container) ?? 0) + 1;
+    for (const child of container.values()) {
+      if (!isContainer(child) || child === trailer.get("ID") || (isShort(child) && container !== trailer)) continue;
+      if (depths.has(child) || depth > MAX_INLINE_DEPTH || (child instanceof Dict && child.indirect)) {
+        numbered.add(child);
+      }
+      depths.set(child, depth);
+    }
+  }
+  return containers.filter((container) => numbered.has(container));
+}
+
+/** Like objects side by side deflate better. */
+function byKind(objects: Container[]): Container[] {
+  const kinds = new Map<Value, Container[]>();
+  for (const object of objects) {
+    const kind = Array.isArray(object) ? "[]" : object.has("P") && object.has("S") ? "tag" : kindOf(object);
+    const group = kinds.get(kind);
+    if (group) group.push(object);
+    else kinds.set(kind, [object]);
+  }
+  return [...kinds.values()].flat();
+}
+
+const kindOf = (dict: Dict) => dict.name("Type") ?? dict.name("Subtype") ?? "";
+
+function inBatches(texts: string[]): string[][] {
+  const batches: string[][] = [];
+  let size = Infinity;
+  for (const text of texts) {
+    if (size > OBJECT_STREAM_BYTES) {
+      batches.push([]);
+      size = 0;
+    }
+    batches.at(-1)?.push(text);
+    size += text.length + 12;
+  }
+  return batches;
+}
+
+function objectStream(members: string[], first: number, deflate: (data: Buffer) => Buffer): Stream {
+  let [header, offset] = ["", 0];
+  for (const [index, member] of members.entries()) {
+    header += `${first + index} ${offset} `;
+    offset += member.length;
+  }
+  const data = deflate(Buffer.from(header + members.join(""), "latin1"));
+  return streamOf(data, { Type: "ObjStm", N: members.length, First: header.length, Filter: "FlateDecode" });
+}
+
+class FileBody {
+  /** By object number: the three fields of a cross-reference stream. */
+  readonly entries: [type: number, place: number, position: number][] = [[0, 0, 0]];
+  private readonly chunks: Buffer[] = [];
+  private readonly spelling: Spelling;
+  private length = 0;
+
+  constructor(version: string, spelling: Spelling) {
+    this.spelling = spelling;
+    this.append(`%PDF-${version}\n%\xe2\xe3\xcf\xd3\n`);
+  }
+
+  add(object: Container, encryption?: Encryption): void {
+    const place = { number: this.entries.length, generation: 0 };
+    const spelling = { ...this.spelling, encrypt: encryption && ((text: Buffer) => encryption.encrypt(text, place)) };
+    this.entries.push([1, this.length, 0]);
+    if (!(object instanceof Stream)) {
+      this.append(`${place.number} 0 obj\n${spellContents(object, spelling)}\nendobj\n`);
+      return;
+    }
+    const data = encryption ? encryption.encrypt(object.data, place, object) : object.data;
+    const dict = new Dict(object).set("Length", data.length);
+    this.append(`${place.number} 0 obj\n${spellContents(dict, spelling)}stream\n`);
+    this.append(data);
+    this.append("\nendstream\nendobj\n");
+  }
+
+  endWithTable(trailer: Dict): Buffer {
+    const start = this.length;
+    const rows = this.entries.slice(1).map(([, offset]) => `${String(offset).padStart(10, "0")} 00000 n \n`);
+    const dict = spellContents(new Dict(trailer).set("Size", this.entries.length), this.spelling);
+    this.append(`xref\n0 ${this.entries.length}\n0000000000 65535 f \n${rows.join("")}trailer\n${dict}\n`);
+    return this.end(start);
+  }
+
+  endWithStream(trailer: Dict, deflate: (data: Buffer) => Buffer): Buffer {
+    const start = this.length;
+    const entries = [...this.entries, [1, start, 0] as const];
+    const width = Math.ceil(Math.max(start, entries.length).toString(16).length / 2);
+    const rowBytes = width + 3;
+    const rows = Buffer.alloc(entries.length * rowBytes);
+    for (const [index, [type, place, position]] of entries.entries()) {
+      rows[index * rowBytes] = type;
+      rows.writeUIntBE(place, index * rowBytes + 1, width);
+      rows.writeUInt16BE(position, index * rowBytes + 1 + width);
+    }
+    const table = new Stream(trailer).assign({ Type: "XRef", Size: entries.length, W: [1, width, 2] });
+    const parameters = dictOf({ Predictor: 12, Columns: rowBytes });
+    this.add(table.store(deflate(predictPng(rows, rowBytes, 1)), "FlateDecode", parameters));
+    return this.end(start);
+  }
+
+  private end(tableOffset: number): Buffer {
+    this.append(`startxref\n${tableOffset}\n%%EOF\n`);
+    return Buffer.concat(this.chunks, this.length);
+  }
+
+  private append(part: string | Buffer): void {
+    const bytes = typeof part === "string" ? Buffer.from(part, "latin1") : part;
+    this.chunks.push(bytes);
+    this.length += bytes.length;
+  }
+}
