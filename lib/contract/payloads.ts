@@ -1,0 +1,150 @@
+import * as z from "zod";
+import { ERROR_CODES } from "./errors.ts";
+import { limitOverridesSchema } from "./limits.ts";
+import { OPERATION_NAMES } from "./operations.ts";
+
+export const TASK_STATUSES = ["PENDING", "PROCESSING", "COMPLETED", "FAILED"] as const;
+export type TaskStatus = (typeof TASK_STATUSES)[number];
+
+const time = z.iso.datetime();
+const count = z.int().min(0);
+const status = z.enum(TASK_STATUSES);
+const operation = z.enum(OPERATION_NAMES);
+
+export const errorSchema = z.object({
+  error: z.string().describe("A sentence that names the cause."),
+  code: z.enum(ERROR_CODES),
+  reason: z.string().optional().describe("A finer, stable code."),
+  field: z.string().optional().describe("The field or header at fault."),
+});
+
+export const createdSchema = z.object({
+  taskId: z.uuid(),
+  status,
+  pollUrl: z.string(),
+  accessToken: z.string().describe("Send it as X-Task-Access-Token."),
+  idempotentReplay: z.literal(true).optional(),
+  ignoredFields: z.array(z.string()).optional().describe("Fields that mean nothing here, such as a mistyped option."),
+});
+
+const fileSchema = z.object({
+  name: z.string().optional().describe("Left out of history once the files are gone."),
+  mediaType: z.string(),
+  bytes: count,
+});
+
+export const taskSchema = z.object({
+  taskId: z.uuid(),
+  status,
+  operation,
+  createdAt: time,
+  expiresAt: time,
+  startedAt: time.optional(),
+  endedAt: time.optional(),
+  resultUrl: z.string().optional(),
+  input: fileSchema,
+  result: fileSchema
+    .extend({
+      sha256: z.string().optional(),
+      pages: count.optional(),
+      width: count.optional(),
+      height: count.optional(),
+      notes: z.array(z.object({ code: z.string(), message: z.string() })),
+    })
+    .optional(),
+  errorMessage: z.string().optional(),
+  errorReason: z.string().optional(),
+});
+
+export const historySchema = z.object({ tasks: z.array(taskSchema), nextCursor: z.string().nullable() });
+
+export const usageTotalsSchema = z.object({
+  tasks: count,
+  failed: count,
+  bytesIn: count,
+  bytesOut: count,
+  bytesSaved: count.describe("By the tasks whose result is smaller than their input."),
+});
+export const usageSchema = z.object({
+  days: z.array(
+    usageTotalsSchema.extend({ date: z.iso.date(), operations: z.partialRecord(operation, usageTotalsSchema) }),
+  ),
+});
+
+export const newUploadSchema = z.object({
+  bytes: z.int("the file's size, a whole number").min(1, "1 or more: the file is empty"),
+  name: z.string("text").max(1000, "at most 1,000 characters").optional().describe("The file's name, for the result."),
+});
+export const uploadSchema = z.object({
+  uploadId: z.uuid(),
+  url: z.string().describe("Post `fields` and then `file` here, as a form."),
+  fields: z.record(z.string(), z.string()),
+  expiresAt: time,
+});
+
+export const healthSchema = z.object({
+  status: z.literal("ok"),
+  version: z.string(),
+  maxDirectBytes: count.describe("The largest file that this address takes in one request."),
+});
+
+const LABEL_WANTED = "text of 1 to 100 characters";
+const label = z.string(LABEL_WANTED).trim().min(1, LABEL_WANTED).max(100, LABEL_WANTED);
+const EMAIL_WANTED = "an email address";
+export const emailSchema = z
+  .string(EMAIL_WANTED)
+  .trim()
+  .toLowerCase()
+  .max(254, EMAIL_WANTED)
+  .regex(/^[^\s@]+@[^\s@]+$/, EMAIL_WANTED);
+
+export const newAccountSchema = z.strictObject({
+  email: emailSchema,
+  name: label.optional(),
+  limits: limitOverridesSchema.optional(),
+});
+export const accountChangeSchema = z.strictObject({
+  active: z.boolean("true or false").optional(),
+  limits: limitOverridesSchema.nullable().optional().describe("Replaces the account's overrides; null removes them."),
+});
+export const invitedSchema = z.object({ accountId: z.uuid(), inviteUrl: z.string() });
+
+export const newKeySchema = z.strictObject({ name: label });
+export const issuedKeySchema = z.object({ keyId: z.uuid(), key: z.string().describe("Shown once.") });
+export const keySchema = z.object({
+  keyId: z.uuid(),
+  name: z.string(),
+  hint: z.string().describe("The key's last four characters."),
+  state: z.enum(["active", "paused", "revoked"]),
+  createdAt: time,
+  lastUsedAt: time.optional().describe("To the minute."),
+});
+
+const accountSchema = z.object({
+  accountId: z.uuid(),
+  email: z.string(),
+  name: z.string().optional(),
+  active: z.boolean(),
+  limits: limitOverridesSchema,
+  createdAt: time,
+  usage: usageTotalsSchema.describe("Over the days that history keeps."),
+});
+export const accountListSchema = z.object({ accounts: z.array(accountSchema), nextCursor: z.string().nullable() });
+export const accountDetailSchema = accountSchema.extend({ keys: z.array(keySchema) });
+
+export type ErrorBody = z.infer<typeof errorSchema>;
+export type Created = z.infer<typeof createdSchema>;
+export type TaskPayload = z.infer<typeof taskSchema>;
+export type History = z.infer<typeof historySchema>;
+export type UsageTotals = z.infer<typeof usageTotalsSchema>;
+export type Usage = z.infer<typeof usageSchema>;
+export type UploadTicket = z.infer<typeof uploadSchema>;
+export type Health = z.infer<typeof healthSchema>;
+export type NewAccount = z.infer<typeof newAccountSchema>;
+export type AccountChange = z.infer<typeof accountChangeSchema>;
+export type Invited = z.infer<typeof invitedSchema>;
+export type IssuedKey = z.infer<typeof issuedKeySchema>;
+export type KeyPayload = z.infer<typeof keySchema>;
+export type AccountPayload = z.infer<typeof accountSchema>;
+export type AccountList = z.infer<typeof accountListSchema>;
+export type AccountDetail = z.infer<typeof accountDetailSchema>;

@@ -1,0 +1,101 @@
+import { randomUUID } from "node:crypto";
+import { ServiceError } from "../../contract/errors.ts";
+import type { LimitOverrides, Limits } from "../../contract/limits.ts";
+import type { AccountChange, KeyPayload, NewAccount } from "../../contract/payloads.ts";
+import type { Settings } from "../../contract/settings.ts";
+import { sortable } from "../clock.ts";
+import { documentOf, isUuid, readDocument, reviseDocument } from "../documents.ts";
+import { cursorAt, positionOf } from "../paging.ts";
+import type { Filing } from "../ports.ts";
+import type { Services } from "../services.ts";
+
+export interface ApiKey {
+  keyId: string;
+  name: string;
+  hash: string;
+  hint: string;
+  state: KeyPayload["state"];
+  createdAt: number;
+}
+
+export interface Account {
+  accountId: string;
+  email: string;
+  name?: string;
+  active: boolean;
+  limits: LimitOverrides;
+  createdAt: number;
+  /** Inside the account, so that one conditional write holds their number to the limit. */
+  keys: ApiKey[];
+  invitation?: { hash: string; expiresAt: number };
+}
+
+const PAGE_SIZE = 100;
+
+const accountKey = (accountId: string) => ({ partition: `account#${accountId}`, sort: "account" });
+const emailKey = (email: string) => ({ partition: `email#${email}`, sort: "email" });
+const positionOfAccount = (account: Account) => `${sortable(account.createdAt)}-${account.accountId}`;
+const filingOf = (account: Account): Filing => ({
+  indexes: { owner: { group: "accounts", position: positionOfAccount(account) } },
+});
+
+export const limitsOf = (account: Account, settings: Settings): Limits => ({
+  ...settings.limits.key,
+  ...account.limits,
+});
+
+export async function createAccount({ email, name, limits = {} }: NewAccount, services: Services): Promise<Account> {
+  const { records, clock } = services;
+  const fresh = { accountId: randomUUID() };
+  // An email that a crash left reserved is not in use: its id is taken up, and the account's own write decides.
+  const reserved = await reviseDocument<typeof fresh>(records, emailKey(email), (kept) => (kept ? undefined : fresh));
+  const { accountId } = reserved.value ?? fresh;
+  const account: Account = { accountId, email, name, active: true, limits, createdAt: clock.now(), keys: [] };
+  if (await records.put(accountKey(accountId), account, null, filingOf(account))) return account;
+  throw new ServiceError("email_in_use", "An account with this email exists already.", { field: "email" });
+}
+
+export async function findAccount(accountId: string, { records }: Services): Promise<Account | undefined> {
+  return isUuid(accountId) ? (await readDocument<Account>(records, accountKey(accountId)))?.value : undefined;
+}
+
+export async function findAccountByEmail(email: string, services: Services): Promise<Account | undefined> {
+  const reserved = await readDocument<{ accountId: string }>(services.records, emailKey(email));
+  return reserved && findAccount(reserved.value.accountId, services);
+}
+
+export async function getAccount(accountId: string, services: Services): Promise<Account> {
+  return (await findAccount(accountId, services)) ?? unknownAccount();
+}
+
+export async function reviseAccount(accountId: string, revise: (account: Account) => Account, { records }: Services) {
+  if (!isUuid(accountId)) unknownAccount();
+  const revised = await reviseDocument<Account>(
+    records,
+    accountKey(accountId),
+    (kept) => kept && revise(kept),
+    filingOf,
+  );
+  return revised.value ?? unknownAccount();
+}
+
+export function changeAccount(accountId: string, { active, limits }: AccountChange, services: Services) {
+  const change = (account: Account) => ({
+    ...account,
+    active: active ?? account.active,
+    limits: limits === undefined ? account.limits : (limits ?? {}),
+  });
+  return reviseAccount(accountId, change, services);
+}
+
+/** Oldest first. */
+export async function listAccounts(cursor: string | undefined, { records }: Services) {
+  const found = await records.listIndex("owner", "accounts", { after: positionOf(cursor), limit: PAGE_SIZE + 1 });
+  const accounts = found.slice(0, PAGE_SIZE).map((record) => documentOf<Account>(record));
+  const last = found.length > PAGE_SIZE ? accounts.at(-1) : undefined;
+  return { accounts, nextCursor: last ? cursorAt(positionOfAccount(last)) : null };
+}
+
+function unknownAccount(): never {
+  throw new ServiceError("unknown_account", "There is no account with this id.");
+}

@@ -1,0 +1,46 @@
+import { OPERATION_NAMES } from "../../contract/operations.ts";
+import type { Usage, UsageTotals } from "../../contract/payloads.ts";
+import { DAY, isoDate } from "../clock.ts";
+import { documentOf } from "../documents.ts";
+import type { Counters } from "../ports.ts";
+import type { Services } from "../services.ts";
+import type { Task } from "../tasks/task.ts";
+
+const MEASURES = ["tasks", "failed", "bytesIn", "bytesOut", "bytesSaved"] as const;
+
+const usagePartition = (accountId: string) => `usage#${accountId}`;
+
+const measured = (measure: (name: keyof UsageTotals) => number) =>
+  Object.fromEntries(MEASURES.map((name) => [name, measure(name)])) as UsageTotals;
+
+export const totalUsage = (parts: UsageTotals[]) =>
+  measured((name) => parts.reduce((sum, part) => sum + part[name], 0));
+
+/** Counts an ended task under the day on which it was created. */
+export async function countUsage(task: Task, { records, settings }: Services): Promise<void> {
+  if (!task.accountId) return;
+  const totals: UsageTotals = {
+    tasks: 1,
+    failed: task.result ? 0 : 1,
+    bytesIn: task.input.bytes,
+    bytesOut: task.result?.bytes ?? 0,
+    bytesSaved: task.result ? Math.max(0, task.input.bytes - task.result.bytes) : 0,
+  };
+  const amounts = Object.fromEntries(MEASURES.map((name) => [`${task.order.operation}.${name}`, totals[name]]));
+  const key = { partition: usagePartition(task.accountId), sort: isoDate(task.createdAt) };
+  await records.add(key, amounts, { purgeAt: task.createdAt + (settings.historyDays + 1) * DAY });
+}
+
+/** The days with any task, oldest first. */
+export async function readUsage(accountId: string, { records, settings, clock }: Services): Promise<Usage> {
+  const range = { after: isoDate(clock.now() - settings.historyDays * DAY), limit: settings.historyDays + 1 };
+  const days = (await records.list(usagePartition(accountId), range)).map((record) => {
+    const counters = documentOf<Counters>(record);
+    const used = OPERATION_NAMES.filter((operation) => counters[`${operation}.tasks`]);
+    const operations = Object.fromEntries(
+      used.map((each) => [each, measured((name) => counters[`${each}.${name}`] ?? 0)]),
+    );
+    return { date: record.key.sort, ...totalUsage(Object.values(operations)), operations };
+  });
+  return { days };
+}

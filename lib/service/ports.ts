@@ -1,0 +1,137 @@
+import type { Readable } from "node:stream";
+import type { Engine } from "../engine/job.ts";
+
+// Adapters offer atomic primitives and no rules. A call that rejects may or may not have taken effect.
+
+/** Stamped on every record that an adapter writes. Raise it only together with a migration. */
+export const STORED_FORMAT = 1;
+
+export interface RecordKey {
+  partition: string;
+  sort: string;
+}
+
+/** A record may stand in two sorted lists: `agenda` orders the sweep's work, `owner` what an account has. */
+export type IndexName = "agenda" | "owner";
+
+export interface Filing {
+  /** In epoch milliseconds. The store drops the record some time after it, perhaps days: never rely on that. */
+  purgeAt?: number;
+  /** Positions are ASCII and unique within their group. */
+  indexes?: Partial<Record<IndexName, { group: string; position: string }>>;
+}
+
+export interface StoredRecord {
+  key: RecordKey;
+  format: number;
+  /** Differs after every `put`, and never repeats. */
+  revision: string;
+  /** What `put` was given, or the totals of `add`. */
+  data: unknown;
+}
+
+export interface Range {
+  /** Both bounds are exclusive. */
+  after?: string;
+  before?: string;
+  descending?: boolean;
+  /** Fewer than this come back only when there are no more. */
+  limit: number;
+}
+
+/** A key holds a document (`put`), counters (`add`) or a set (`join`), and is only ever used as one of them. */
+export interface Records {
+  /** Strongly consistent. */
+  get(key: RecordKey): Promise<StoredRecord | undefined>;
+  /** Writes JSON data if the record is at revision `expected` (null: absent). Gives the new revision, if it wrote. */
+  put(key: RecordKey, data: object, expected: string | null, filing?: Filing): Promise<string | undefined>;
+  /** With `expected`, removes only that revision and says whether it did. Without, it is always true. */
+  remove(key: RecordKey, expected?: string): Promise<boolean>;
+  /** One partition in order of sort key. Strongly consistent. */
+  list(partition: string, range: Range): Promise<StoredRecord[]>;
+  /** One group in order of position. It may lag behind writes. */
+  listIndex(index: IndexName, group: string, range: Range): Promise<StoredRecord[]>;
+  /**
+   * Adds to counters, which start at 0, and gives all the record's totals; or changes nothing and gives undefined
+   * if one of those named would pass `ceiling`. Applied at most once: a refund sent twice would break a limit.
+   */
+  add(key: RecordKey, amounts: Counters, terms: { purgeAt: number; ceiling?: number }): Promise<Counters | undefined>;
+  /** Adds a member unless the set is full. True if it is a member now, or was one already. */
+  join(key: RecordKey, member: string, terms: { purgeAt: number; capacity: number }): Promise<boolean>;
+  leave(key: RecordKey, member: string): Promise<void>;
+  members(key: RecordKey): Promise<string[]>;
+}
+
+export type Counters = Record<string, number>;
+
+export interface OpenFile {
+  bytes: number;
+  /** Read it to the end, or destroy it. */
+  stream: Readable;
+}
+
+export interface UploadForm {
+  /** Absolute, or a path on the service itself. */
+  url: string;
+  fields: Record<string, string>;
+}
+
+/** Contents, encrypted at rest. Names look like `folder/file` and hold no user's text. */
+export interface Files {
+  /** The file appears whole or not at all. */
+  put(name: string, bytes: Buffer): Promise<void>;
+  open(name: string): Promise<OpenFile | undefined>;
+  /** A missing file is no error. */
+  remove(name: string): Promise<void>;
+  /** The full names of all files in `folder` whose own name sorts before `before`. */
+  list(folder: string, before: string): Promise<string[]>;
+  /** A form that lets its holder store exactly this many bytes under this name, until `expiresAt`. */
+  signUpload(name: string, bytes: number, expiresAt: number): Promise<UploadForm>;
+  /** Only on a store that takes its own forms through the service: what valid fields allow. */
+  verifyUpload?(fields: ReadonlyMap<string, string>): { name: string; bytes: number } | undefined;
+  /** Rejects if files cannot be stored now. */
+  probe(): Promise<void>;
+}
+
+export type Lane = "pdf" | "image";
+
+export interface Queue {
+  /** Delivered at least once, in any order, to `processTask`. */
+  send(lane: Lane, taskId: string): Promise<void>;
+}
+
+export interface Keys {
+  /** Encrypts a small secret under the platform's own key. */
+  wrap(secret: Buffer): Promise<Buffer>;
+  unwrap(wrapped: Buffer): Promise<Buffer>;
+  adminToken(): Promise<string>;
+}
+
+export type Verdict = { clean: true } | { clean: false; finding: string };
+
+/** A real antivirus engine, beside the engine's built-in screen. It answers at create, or later about the stored file. */
+export interface Scanner {
+  scan?(bytes: Buffer): Promise<Verdict>;
+  verdictOn?(fileName: string): Promise<Verdict | "pending">;
+  probe?(): Promise<void>;
+}
+
+export interface Clock {
+  now(): number;
+  /** Resolves early, and never rejects, when the signal aborts. */
+  sleep(milliseconds: number, signal?: AbortSignal): Promise<void>;
+}
+
+/** Never given a file name, a token or a key. */
+export type Log = Record<"info" | "warn" | "error", (message: string, fields?: Record<string, unknown>) => void>;
+
+export interface Ports {
+  records: Records;
+  files: Files;
+  queue: Queue;
+  keys: Keys;
+  scanner?: Scanner;
+  engine: Engine;
+  clock: Clock;
+  log: Log;
+}

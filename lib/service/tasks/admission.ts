@@ -1,0 +1,95 @@
+import { ServiceError } from "../../contract/errors.ts";
+import type { Order } from "../../contract/operations.ts";
+import type { Caller } from "../callers.ts";
+import { SECOND } from "../clock.ts";
+import type { Meter } from "../limits/meter.ts";
+import { freeSlot, takeSlot } from "../limits/slots.ts";
+import { bestEffort, type Services } from "../services.ts";
+import { requireRoomInQueue } from "./backlog.ts";
+import { abandonDraft } from "./drafts.ts";
+import { bindClaim } from "./idempotency.ts";
+import { inputFile, laneOf, type Task } from "./task.ts";
+import { insertTask, reviseTask } from "./task-records.ts";
+import { discardUpload, takeUpload } from "./uploads.ts";
+
+export interface Applicant {
+  taskId: string;
+  claimId?: string;
+  uploadId?: string;
+  caller: Caller;
+  meter: Meter;
+  order: Order;
+  input: Task["input"];
+  bytes: Buffer;
+}
+
+/** A create failed after its message may have been sent, and could not learn whether a worker took it up. */
+export class UnsettledCreate extends Error {}
+
+/**
+ * Makes the task. The draft comes first, so that all that follows can be traced to it, and the message last, so
+ * that a worker which gets to the draft before this does may accept it itself.
+ */
+export async function admit(applicant: Applicant, services: Services): Promise<Task> {
+  const { claimId, uploadId, caller, meter, bytes } = applicant;
+  await requireRoomInQueue(services);
+  const draft = draftOf(applicant, services);
+  let mayBeQueued = false;
+  let task: Task;
+  try {
+    await insertTask(draft, services);
+    if (claimId) await bindClaim(claimId, draft, services);
+    if (uploadId) await takeUpload(uploadId, draft.taskId, services);
+    if (caller.limits.concurrent !== null) await takeSlot(draft, caller.limits.concurrent, services);
+    await meter.charge("daily");
+    await meter.charge("allAnonymous");
+    await services.files.put(inputFile(draft), bytes);
+    mayBeQueued = true;
+    await services.queue.send(laneOf(draft), draft.taskId);
+    task = await accept(draft, services);
+  } catch (cause) {
+    const accepted = await abandonDraft(draft.taskId, services).catch(() => {
+      if (mayBeQueued) throw new UnsettledCreate(undefined, { cause });
+    });
+    if (!accepted) {
+      await clearDraft(draft, services);
+      throw cause;
+    }
+    task = accepted;
+  }
+  if (uploadId) await bestEffort("discard a used upload", services, () => discardUpload(uploadId, services));
+  return task;
+}
+
+/** Removes what an abandoned draft held. */
+export async function clearDraft(draft: Task, services: Services): Promise<void> {
+  await bestEffort("free a draft's slot", services, () => freeSlot(draft, services));
+  await bestEffort("remove a draft's file", services, () => services.files.remove(inputFile(draft)));
+}
+
+function draftOf({ taskId, claimId, uploadId, caller, order, input }: Applicant, { clock, settings }: Services): Task {
+  const now = clock.now();
+  return {
+    taskId,
+    status: "DRAFT",
+    order,
+    input,
+    callerId: caller.id,
+    accountId: caller.accountId,
+    holdsSlot: caller.limits.concurrent !== null,
+    idempotency: claimId ? { claimId, uploadId } : undefined,
+    createdAt: now,
+    expiresAt: now + settings.taskSeconds * SECOND,
+    queuedAt: now,
+    attempt: 0,
+    attemptsForgiven: 0,
+  };
+}
+
+async function accept({ taskId }: Task, services: Services): Promise<Task> {
+  const pending = (task: Task): Task | undefined =>
+    task.status === "DRAFT" ? { ...task, status: "PENDING" } : undefined;
+  const { value } = await reviseTask(taskId, pending, services);
+  if (value) return value;
+  throw new ServiceError("storage_unavailable", "Storing the task took too long. Try again.", { retryAfterSeconds: 1 });
+}

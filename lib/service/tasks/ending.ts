@@ -1,0 +1,80 @@
+import { countUsage } from "../accounts/usage.ts";
+import { freeSlot } from "../limits/slots.ts";
+import { bestEffort, type Services } from "../services.ts";
+import { releaseClaim } from "./idempotency.ts";
+import { type Failure, hasEnded, inputFile, type PastTask, type Result, resultFile, type Task } from "./task.ts";
+import { readTask, removeTask, replaceWithPast, reviseTask } from "./task-records.ts";
+
+export type Outcome = { result: Result } | { failure: Failure };
+
+const ended = (task: Task, outcome: Outcome, now: number): Task => ({
+  ...task,
+  ...outcome,
+  status: "result" in outcome ? "COMPLETED" : "FAILED",
+  endedAt: now,
+  leaseUntil: undefined,
+});
+
+/** Gives an open task its final status, if `mayEnd` agrees. Gives the task as it then stands. */
+export async function endTask(taskId: string, outcome: Outcome, mayEnd: (task: Task) => boolean, services: Services) {
+  const end = (task: Task) =>
+    !hasEnded(task) && mayEnd(task) ? ended(task, outcome, services.clock.now()) : undefined;
+  const { value: task, changed } = await reviseTask(taskId, end, services);
+  if (task && changed) await announce(task, services);
+  if (task && hasEnded(task)) await releaseHoldings(task, services);
+  return task;
+}
+
+/** What an ended task no longer needs. Safe to repeat, which is how a crash just after the end is repaired. */
+export async function releaseHoldings(task: Task, services: Services): Promise<void> {
+  await Promise.all([freeSlot(task, services), services.files.remove(inputFile(task))]);
+}
+
+/** Takes a task out of reach, deletes its files, and leaves only a line of history. An open task ends as `ifOpen`. */
+export async function retireTask(taskId: string, ifOpen: Failure, services: Services): Promise<void> {
+  let wasOpen = false;
+  const markDeleted = (task: Task): Task | undefined => {
+    wasOpen = !hasEnded(task);
+    if (task.deleted) return undefined;
+    return { ...(wasOpen ? ended(task, { failure: ifOpen }, services.clock.now()) : task), deleted: true };
+  };
+  const { value: task, changed } = await reviseTask(taskId, markDeleted, services);
+  if (!task) return;
+  if (changed && wasOpen) await announce(task, services);
+
+  await releaseHoldings(task, services);
+  for (let attempt = 1; attempt <= task.attempt; attempt++) await services.files.remove(resultFile(task, attempt));
+  if (task.idempotency) await releaseClaim(task.idempotency.claimId, taskId, services);
+
+  const found = await readTask(taskId, services);
+  if (found && task.accountId) await replaceWithPast(pastOf(task, task.accountId), found.revision, services);
+  else if (found) await removeTask(found, services);
+}
+
+async function announce(task: Task, services: Services): Promise<void> {
+  await bestEffort("count a task's usage", services, () => countUsage(task, services));
+  services.endings.emit(task.taskId);
+  services.log.info("Task ended", {
+    taskId: task.taskId,
+    operation: task.order.operation,
+    status: task.status,
+    reason: task.failure?.reason,
+    attempts: task.attempt,
+    bytesIn: task.input.bytes,
+    bytesOut: task.result?.bytes,
+    milliseconds: task.startedAt && task.endedAt && task.endedAt - task.startedAt,
+  });
+}
+
+function pastOf(task: Task, accountId: string): PastTask {
+  const { taskId, order, input, result, failure, createdAt, expiresAt, startedAt, endedAt } = task;
+  return {
+    past: true,
+    taskId,
+    status: result ? "COMPLETED" : "FAILED",
+    order: { operation: order.operation },
+    input: { format: input.format, bytes: input.bytes },
+    result: result && { format: result.format, bytes: result.bytes },
+    ...{ accountId, failure, createdAt, expiresAt, startedAt, endedAt },
+  };
+}

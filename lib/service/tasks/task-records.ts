@@ -1,0 +1,85 @@
+import { DAY, sortable } from "../clock.ts";
+import { documentOf, isUuid, type Revised, readDocument, reviseDocument, type Versioned } from "../documents.ts";
+import type { Filing, Range } from "../ports.ts";
+import type { Services } from "../services.ts";
+import { hasEnded, type PastTask, type Task } from "./task.ts";
+
+/** The agenda's groups. Open tasks stand in order of age, ended ones in order of expiry. */
+export type Stage = "draft" | "waiting" | "running" | "ended";
+
+const STAGES = {
+  DRAFT: "draft",
+  PENDING: "waiting",
+  PROCESSING: "running",
+  COMPLETED: "ended",
+  FAILED: "ended",
+} as const;
+
+const taskKey = (taskId: string) => ({ partition: `task#${taskId}`, sort: "task" });
+const historyGroup = (accountId: string) => `history#${accountId}`;
+
+export const historyPosition = (task: Task | PastTask) => `${sortable(task.createdAt)}-${task.taskId}`;
+
+export function agendaPosition(task: Task): string {
+  if (!hasEnded(task)) return historyPosition(task);
+  return `${sortable(task.deleted ? 0 : task.expiresAt)}-${task.taskId}`;
+}
+
+function filingOf(task: Task): Filing {
+  const agenda = { group: STAGES[task.status], position: agendaPosition(task) };
+  const owner = task.accountId &&
+    task.status !== "DRAFT" && { group: historyGroup(task.accountId), position: historyPosition(task) };
+  // The sweep retires a task at its expiry. Should the sweep stop, the file names still go.
+  return { purgeAt: task.expiresAt + DAY, indexes: owner ? { agenda, owner } : { agenda } };
+}
+
+export async function readTask(taskId: string, { records }: Services): Promise<Versioned<Task> | undefined> {
+  const found = isUuid(taskId) ? await readDocument<Task | PastTask>(records, taskKey(taskId)) : undefined;
+  return found && !("past" in found.value) ? { value: found.value, revision: found.revision } : undefined;
+}
+
+export async function insertTask(task: Task, { records }: Services): Promise<void> {
+  await records.put(taskKey(task.taskId), task, null, filingOf(task));
+}
+
+/** `revise` may run more than once, and gives undefined to leave the task as it is. */
+export async function reviseTask(taskId: string, revise: (task: Task) => Task | undefined, { records }: Services) {
+  const current = (stored: Task | PastTask | undefined) => (stored && !("past" in stored) ? stored : undefined);
+  const reviseCurrent = (stored: Task | undefined) => (stored && current(stored) ? revise(stored) : undefined);
+  const { value, changed } = await reviseDocument<Task>(records, taskKey(taskId), reviseCurrent, filingOf);
+  return { value: current(value), changed } satisfies Revised<Task>;
+}
+
+export const removeTask = ({ value, revision }: Versioned<Task>, { records }: Services) =>
+  records.remove(taskKey(value.taskId), revision);
+
+export async function replaceWithPast(past: PastTask, revision: string, { records, settings }: Services) {
+  const owner = { group: historyGroup(past.accountId), position: historyPosition(past) };
+  const filing = { purgeAt: past.createdAt + settings.historyDays * DAY, indexes: { owner } };
+  await records.put(taskKey(past.taskId), past, revision, filing);
+}
+
+/** May lag: read a task afresh before acting on it. */
+export async function listStage(stage: Stage, range: Range, { records }: Services): Promise<Task[]> {
+  return (await records.listIndex("agenda", stage, range)).map((record) => documentOf<Task>(record));
+}
+
+export async function* everyTaskAt(
+  stage: Stage,
+  before: string | undefined,
+  services: Services,
+): AsyncGenerator<Task[]> {
+  const limit = 25;
+  for (let after: string | undefined; ; ) {
+    const tasks = await listStage(stage, { after, before, limit }, services);
+    yield tasks;
+    const last = tasks[limit - 1];
+    if (!last) return;
+    after = agendaPosition(last);
+  }
+}
+
+export async function listHistory(accountId: string, range: Range, { records }: Services) {
+  const found = await records.listIndex("owner", historyGroup(accountId), range);
+  return found.map((record) => documentOf<Task | PastTask>(record));
+}

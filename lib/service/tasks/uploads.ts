@@ -1,0 +1,88 @@
+import { randomUUID } from "node:crypto";
+import { ServiceError } from "../../contract/errors.ts";
+import { maxFileBytesOf } from "../../contract/limits.ts";
+import type { UploadTicket } from "../../contract/payloads.ts";
+import { byteSize, counted } from "../../contract/wording.ts";
+import type { Caller } from "../callers.ts";
+import { isoTime, MINUTE } from "../clock.ts";
+import { isUuid, readDocument } from "../documents.ts";
+import { meterFor } from "../limits/meter.ts";
+import type { Services } from "../services.ts";
+import { fileName, readStoredFile } from "../stored-files.ts";
+import { standingTask } from "./drafts.ts";
+import type { SentFile } from "./submission.ts";
+
+const UPLOAD_LIFETIME = 5 * MINUTE;
+
+interface Upload {
+  uploadId: string;
+  callerId: string;
+  bytes: number;
+  name?: string;
+  expiresAt: number;
+  /** The task that is being made from it. If that create fails, the upload is free again. */
+  takenBy?: string;
+}
+
+const uploadKey = (uploadId: string) => ({ partition: `upload#${uploadId}`, sort: "upload" });
+const uploadFile = ({ expiresAt, uploadId }: Upload) => fileName("uploads", expiresAt, uploadId);
+const invalidUpload = (why: string) => new ServiceError("invalid_upload", why, { field: "uploadId" });
+const unknownUpload = () =>
+  invalidUpload("uploadId names no upload of this caller's. An upload is good for five minutes and one task.");
+
+export const fileTooLarge = (limit: number) =>
+  new ServiceError("file_too_large", `The file is larger than the limit of ${byteSize(limit)}.`, { field: "file" });
+
+export async function startUpload(
+  { bytes, name }: { bytes: number; name?: string },
+  caller: Caller,
+  services: Services,
+): Promise<UploadTicket> {
+  if (bytes > maxFileBytesOf(caller.limits)) throw fileTooLarge(maxFileBytesOf(caller.limits));
+  const meter = meterFor(caller, {}, services);
+  await meter.charge("uploads");
+  try {
+    const expiresAt = services.clock.now() + UPLOAD_LIFETIME;
+    const upload: Upload = { uploadId: randomUUID(), callerId: caller.id, bytes, name, expiresAt };
+    await services.records.put(uploadKey(upload.uploadId), upload, null, filingOf(upload));
+    const form = await services.files.signUpload(uploadFile(upload), bytes, expiresAt);
+    return { uploadId: upload.uploadId, ...form, expiresAt: isoTime(expiresAt) };
+  } catch (error) {
+    await meter.refund("uploads");
+    throw error;
+  }
+}
+
+/** Read once, and those bytes are stored anew: the form's holder could still overwrite the upload itself. */
+export async function readUpload(uploadId: string, caller: Caller, services: Services): Promise<SentFile> {
+  const upload = (await findUpload(uploadId, services))?.value;
+  if (upload?.callerId !== caller.id) throw unknownUpload();
+  const bytes = await readStoredFile(services.files, uploadFile(upload), upload.bytes);
+  if (bytes) return { name: upload.name ?? "", declaredType: "", bytes };
+  throw invalidUpload(
+    `The upload holds no file of the ${counted(upload.bytes, "byte")} announced. Post the file to its url first.`,
+  );
+}
+
+/** The task's draft must exist first, as with a slot. */
+export async function takeUpload(uploadId: string, taskId: string, services: Services): Promise<void> {
+  const found = await findUpload(uploadId, services);
+  if (!found || (found.value.takenBy && (await standingTask(found.value.takenBy, services)))) throw unknownUpload();
+  const taken = { ...found.value, takenBy: taskId };
+  if (!(await services.records.put(uploadKey(uploadId), taken, found.revision, filingOf(taken)))) throw unknownUpload();
+}
+
+export async function discardUpload(uploadId: string, { records, files }: Services): Promise<void> {
+  const found = await readDocument<Upload>(records, uploadKey(uploadId));
+  if (found) await Promise.all([records.remove(uploadKey(uploadId)), files.remove(uploadFile(found.value))]);
+}
+
+/** For the sweep, which finds an unused upload by its file. */
+export const forgetUpload = (file: string, { records }: Services) => records.remove(uploadKey(file.slice(-36)));
+
+const filingOf = (upload: Upload) => ({ purgeAt: upload.expiresAt });
+
+async function findUpload(uploadId: string, { records, clock }: Services) {
+  const found = isUuid(uploadId) ? await readDocument<Upload>(records, uploadKey(uploadId)) : undefined;
+  return found && clock.now() < found.value.expiresAt ? found : undefined;
+}
