@@ -1,0 +1,29 @@
+import { join, resolve } from "node:path";
+import { readLocalSettings } from "../contract/settings.ts";
+import { API_PREFIX } from "../contract/version.ts";
+import { ADMIN_TOKEN_FILE } from "../local/folder-keys.ts";
+import { startPlatform } from "../local/platform.ts";
+import { ensurePrograms } from "./ensure-programs.ts";
+import { openLocalDoor } from "./local-server.ts";
+
+/** Runs the whole service on this machine until a signal stops it. */
+export async function serve(environment: NodeJS.ProcessEnv): Promise<void> {
+  const settings = readLocalSettings(environment);
+  const platform = await startPlatform(settings, ensurePrograms());
+  const server = await openLocalDoor(platform, settings);
+  const origin = settings.publicUrl ?? server.origin;
+  const key = settings.anonymous ? "" : ' -H "X-API-Key: $FILEMILL_API_KEY"';
+  const dataDir = resolve(settings.dataDir);
+  console.log(`Filemill is at ${origin}
+
+  Create a task   curl${key} -F operation=compress-pdf -F file=@report.pdf ${origin}${API_PREFIX}/tasks
+  Data folder     ${dataDir}
+  Operator token  ${settings.adminToken ? "FILEMILL_ADMIN_TOKEN" : join(dataDir, ADMIN_TOKEN_FILE)}
+`);
+
+  // The listeners stay: under npm, one Ctrl-C arrives twice.
+  await new Promise((stop) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+  });
+  await server.stop();
+}

@@ -1,0 +1,42 @@
+// The entry point of a sandbox process: it takes one assignment at a time from its parent.
+import { rmSync } from "node:fs";
+import { ServiceError } from "../../contract/errors.ts";
+import { inspectJob } from "../inspect.ts";
+import { runJob } from "../operations.ts";
+import { killGroup, programEvents } from "../programs/run-program.ts";
+import type { Assignment, Report } from "./messages.ts";
+
+const programs = new Set<number>();
+const report = (message: Report) => process.connected && process.send?.(message);
+
+programEvents.on("started", (group) => {
+  programs.add(group);
+  report({ kind: "program", group, running: true });
+});
+programEvents.on("ended", (group) => {
+  programs.delete(group);
+  report({ kind: "program", group, running: false });
+});
+
+process.on("message", async (assignment: Assignment) => {
+  try {
+    if (assignment.kind === "run")
+      return report({ kind: "done", output: await runJob(assignment.job, assignment.workbench) });
+    await inspectJob(assignment.job);
+    return report({ kind: "done" });
+  } catch (error) {
+    if (!(error instanceof ServiceError))
+      return report({ kind: "threw", stack: String((error as Error)?.stack ?? error) });
+    return report({ kind: "refused", reason: error.reason, message: error.message, field: error.field });
+  }
+});
+
+// Ctrl-C reaches the whole process group. The parent decides what becomes of the work in hand.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+
+process.on("disconnect", () => {
+  programs.forEach(killGroup);
+  const [, , privateFolder] = process.argv;
+  if (privateFolder) rmSync(privateFolder, { recursive: true, force: true });
+  process.exit();
+});

@@ -1,0 +1,10 @@
+import type { Reason } from "../../contract/errors.ts";
+import type { Job, Output, Workbench } from "../job.ts";
+
+export type Assignment = { kind: "inspect"; job: Job } | { kind: "run"; job: Job; workbench: Workbench };
+
+export type Report =
+  | { kind: "done"; output?: Output }
+  | { kind: "refused"; reason: Reason; message: string; field?: string }
+  | { kind: "threw"; stack: string }
+  | { kind: "program"; group: number; running: boolean };

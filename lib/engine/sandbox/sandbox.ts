@@ -1,0 +1,115 @@
+import { fork } from "node:child_process";
+import { mkdtempSync, readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { MB } from "../../contract/ceilings.ts";
+import { ServiceError } from "../../contract/errors.ts";
+import { counted } from "../../contract/wording.ts";
+import type { Output } from "../job.ts";
+import { killGroup } from "../programs/run-program.ts";
+import type { Assignment, Report } from "./messages.ts";
+
+export interface SandboxSetup {
+  /** The built `child.ts`. */
+  entry: string;
+  /** Where private folders are made, as the start of a path. */
+  scratchPrefix: string;
+  memoryMb: number;
+  /** Added to an otherwise empty environment: the process sees no credentials. */
+  environment?: Record<string, string>;
+}
+
+/** One child process, which can be stopped whatever it is doing. */
+export interface Sandbox {
+  perform(assignment: Assignment, seconds: number, signal?: AbortSignal): Promise<Output | undefined>;
+  /** False once it has ended, or has grown so large that a fresh one is better. */
+  isFit(): boolean;
+  end(): Promise<void>;
+}
+
+const WEIGH_EVERY_MS = 100;
+const RETIRE_ABOVE_MB = 320;
+
+export function startSandbox({ entry, scratchPrefix, memoryMb, environment }: SandboxSetup): Sandbox {
+  const folder = mkdtempSync(scratchPrefix);
+  const child = fork(entry, [folder], {
+    // glibc's default of many arenas lets libvips' threads hold on to memory that they have freed.
+    env: { ...environment, TMPDIR: folder, MALLOC_ARENA_MAX: "2" },
+    execArgv: [`--max-old-space-size=${memoryMb}`],
+    serialization: "advanced",
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+  });
+  const programs = new Set<number>();
+  let inHand: { resolve(output?: Output): void; reject(error: unknown): void } | undefined;
+  let alive = true;
+  let stderr = "";
+
+  child.stderr?.on("data", (text) => {
+    stderr = (stderr + text).slice(-2000);
+  });
+  child.on("message", (report: Report) => {
+    if (report.kind === "program") programs[report.running ? "add" : "delete"](report.group);
+    else if (report.kind === "done") inHand?.resolve(report.output);
+    else if (report.kind === "refused") inHand?.reject(new ServiceError(report.reason, report.message, report));
+    else stop(new Error(`The engine threw: ${report.stack}`));
+  });
+  const ended = new Promise<void>((resolve) => {
+    const finish = (error: unknown) => {
+      stop(error);
+      rm(folder, { recursive: true, force: true, maxRetries: 3 }).then(resolve, () => resolve());
+    };
+    child.on("error", finish);
+    child.on("close", (status, signal) =>
+      finish(new Error(`The engine's process ended with ${signal ?? status}. ${stderr}`)),
+    );
+  });
+
+  function stop(why: unknown) {
+    alive = false;
+    child.kill("SIGKILL");
+    programs.forEach(killGroup);
+    programs.clear();
+    inHand?.reject(why);
+  }
+
+  const megabytes = () => [child.pid, ...programs].reduce((sum: number, pid) => sum + residentMb(pid), 0);
+
+  return {
+    perform(assignment, seconds, signal) {
+      const verb = assignment.kind === "run" ? "process" : "inspect";
+      const overran = (limit: string) =>
+        stop(
+          new ServiceError("too_costly", `The file is too costly to ${verb}: it needs more than ${limit}.`, {
+            field: "file",
+          }),
+        );
+      const timer = setTimeout(overran, seconds * 1000, counted(Math.round(seconds), "second"));
+      const scales = setInterval(() => megabytes() > memoryMb && overran(`${memoryMb} MB of memory`), WEIGH_EVERY_MS);
+      const abort = () => stop(signal?.reason);
+      signal?.addEventListener("abort", abort);
+      return new Promise<Output | undefined>((resolve, reject) => {
+        inHand = { resolve, reject };
+        signal?.throwIfAborted();
+        child.send(assignment);
+      }).finally(() => {
+        inHand = undefined;
+        clearTimeout(timer);
+        clearInterval(scales);
+        signal?.removeEventListener("abort", abort);
+      });
+    },
+    isFit: () => alive && megabytes() < RETIRE_ABOVE_MB,
+    end() {
+      stop(new Error("The engine was stopped."));
+      return ended;
+    },
+  };
+}
+
+/** 0 where there is no /proc; there only the JavaScript heap is limited. */
+function residentMb(pid: number | undefined): number {
+  try {
+    return (Number(/^VmRSS:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1] ?? 0) * 1024) / MB;
+  } catch {
+    return 0;
+  }
+}

@@ -1,0 +1,49 @@
+import type { Context } from "hono";
+import type { Credentials } from "../service/callers.ts";
+import type { Services } from "../service/services.ts";
+
+/** How one way into the service differs from the others. */
+export interface Door {
+  /** The largest file that gets through in one request. */
+  maxDirectBytes: number;
+  /** Where the pages are: "" at the root, "/api" under API Gateway's stage. */
+  sitePath: string;
+  /** The platform delivers no answer until the whole body is read. */
+  halfDuplex?: boolean;
+}
+
+/** What a door knows about one request, passed as the second argument of `app.fetch`. */
+export interface Connection {
+  /** The addresses that the request came through, nearest last: see `hopsOf`. */
+  hops: readonly string[];
+  /** The platform's own id, if it has one. */
+  requestId?: string;
+}
+
+export interface AppEnv {
+  Bindings: Connection;
+  Variables: { services: Services; door: Door; requestId: string };
+}
+
+export type Exchange = Context<AppEnv>;
+
+/** `peer` is the address that the door itself saw, unless its platform has appended that to the header already. */
+export function hopsOf(forwardedFor: string | null | undefined, peer?: string): string[] {
+  const claimed = forwardedFor ? forwardedFor.split(",").map((hop) => hop.trim()) : [];
+  return peer === undefined ? claimed : [...claimed, peer];
+}
+
+export const credentialsOf = ({ req, env }: Exchange): Credentials => ({
+  apiKey: req.header("x-api-key"),
+  hasAuthorizationHeader: req.header("authorization") !== undefined,
+  hops: env.hops,
+});
+
+/** The service's address as this caller reaches it. */
+export function originOf({ req, var: { services } }: Exchange): string {
+  const { publicUrl, trustedProxies } = services.settings;
+  if (publicUrl) return publicUrl;
+  const url = new URL(req.url);
+  if (trustedProxies > 0 && req.header("x-forwarded-proto")?.startsWith("https")) url.protocol = "https:";
+  return url.origin;
+}

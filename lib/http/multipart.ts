@@ -1,0 +1,120 @@
+import { finished } from "node:stream/promises";
+import busboy from "busboy";
+import { MB, MULTIPART_ALLOWANCE_BYTES } from "../contract/ceilings.ts";
+import { ServiceError } from "../contract/errors.ts";
+import { quoted } from "../contract/wording.ts";
+import type { Form, SentFile } from "../service/tasks/submission.ts";
+import { fileTooLarge } from "../service/tasks/uploads.ts";
+import { chunksOf } from "./body.ts";
+
+const MAX_PARTS = 64;
+const MAX_FIELD_BYTES = 8 * 1024;
+/** Files are held in memory, so all that a process is receiving share this much. */
+const MAX_BYTES_IN_FLIGHT = 640 * MB;
+
+let bytesInFlight = 0;
+
+const malformed = (why: string, cause?: unknown) =>
+  new ServiceError("malformed_body", `The multipart body ${why}.`, { cause });
+
+/** Reads a form with text fields and at most one file, in the field `file`. */
+export async function readForm(request: Request, maxFileBytes: number): Promise<Form> {
+  const parser = parserFor(request.headers.get("content-type") ?? "", maxFileBytes);
+  const maxBodyBytes = maxFileBytes + MULTIPART_ALLOWANCE_BYTES;
+  const announcedBytes = Number(request.headers.get("content-length"));
+  if (announcedBytes > maxBodyBytes) throw fileTooLarge(maxFileBytes);
+
+  const parts = collectParts(parser, announcedBytes || maxBodyBytes, maxFileBytes);
+  const parsed = finished(parser).catch((cause) => parts.refuse(malformed("is malformed or cut short", cause)));
+  let received = 0;
+  try {
+    for await (const chunk of chunksOf(request)) {
+      received += chunk.length;
+      bytesInFlight += chunk.length;
+      if (received > maxBodyBytes) throw fileTooLarge(maxFileBytes);
+      if (bytesInFlight > MAX_BYTES_IN_FLIGHT) {
+        throw new ServiceError("busy", "Too many uploads are under way. Try again shortly.", { retryAfterSeconds: 5 });
+      }
+      parser.write(chunk);
+      parts.throwIfRefused();
+    }
+    parser.end();
+    await parsed;
+    parts.throwIfRefused();
+    return parts.form();
+  } finally {
+    bytesInFlight -= received;
+    parser.destroy();
+  }
+}
+
+function parserFor(contentType: string, maxFileBytes: number): busboy.Busboy {
+  if (/^[\w.-]+\/([\w.-]+\+)?json\b/i.test(contentType)) {
+    throw new ServiceError("json_body", "Send the task as multipart/form-data, not as JSON.", {
+      field: "Content-Type",
+    });
+  }
+  if (!/^multipart\/form-data\b/i.test(contentType)) {
+    const message = "The request must be multipart/form-data, with the fields operation and file.";
+    throw new ServiceError("not_multipart", message, { field: "Content-Type" });
+  }
+  // busboy reports a limit on reaching it, not on passing it.
+  const limits = { fileSize: maxFileBytes + 1, fieldSize: MAX_FIELD_BYTES + 1, parts: MAX_PARTS + 1 };
+  try {
+    return busboy({ headers: { "content-type": contentType }, defParamCharset: "utf8", limits });
+  } catch (cause) {
+    throw malformed("has no boundary in its Content-Type", cause);
+  }
+}
+
+function collectParts(parser: busboy.Busboy, maxBodyBytes: number, maxFileBytes: number) {
+  const fields = new Map<string, string>();
+  let file: SentFile | undefined;
+  let fileBytes = 0;
+  let refusal: ServiceError | undefined;
+  const refuse = (error: ServiceError) => {
+    refusal ??= error;
+  };
+
+  parser.on("partsLimit", () => refuse(malformed(`has more than ${MAX_PARTS} parts`)));
+  parser.on("field", (name = "", value, { valueTruncated }) => {
+    // A file part without a file name is a field to busboy. The service's message says how to send one.
+    if (valueTruncated && name !== "file") {
+      refuse(new ServiceError("invalid_field", `The field ${quoted(name)} is too long.`, { field: name }));
+    }
+    if (fields.has(name)) {
+      refuse(new ServiceError("repeated_field", `The field ${quoted(name)} is given more than once.`, { field: name }));
+    }
+    fields.set(name, value ?? "");
+  });
+  parser.on("file", (name = "", stream, { filename = "", mimeType }) => {
+    stream.on("error", () => {}); // The parser reports the same error.
+    if (file) refuse(new ServiceError("too_many_files", "Send exactly one file.", { field: "file" }));
+    if (name !== "file") {
+      refuse(
+        new ServiceError("missing_file", `The file must be in the field file, not ${quoted(name)}.`, { field: "file" }),
+      );
+    }
+    if (refusal) return void stream.resume();
+    // Browsers and curl escape a quote in a file name as %22. The buffer's pages cost nothing until written.
+    const bytes = Buffer.allocUnsafeSlow(Math.min(maxBodyBytes, maxFileBytes + 1));
+    file = { name: filename.replaceAll("%22", '"'), declaredType: mimeType, bytes };
+    stream.on("limit", () => refuse(fileTooLarge(maxFileBytes)));
+    stream.on("data", (chunk: Buffer) => {
+      if (fileBytes + chunk.length > bytes.length) refuse(malformed("is longer than its Content-Length"));
+      fileBytes += chunk.copy(bytes, fileBytes);
+    });
+  });
+
+  return {
+    refuse,
+    throwIfRefused() {
+      if (refusal) throw refusal;
+    },
+    form(): Form {
+      // A browser sends an empty, nameless part for a file input that was left alone.
+      if (!file || (fileBytes === 0 && !file.name)) return { fields };
+      return { fields, file: { ...file, bytes: file.bytes.subarray(0, fileBytes) } };
+    },
+  };
+}

@@ -1,0 +1,71 @@
+import { connect, type NetConnectOpts } from "node:net";
+import { ServiceError } from "../contract/errors.ts";
+import type { Scanner } from "../service/ports.ts";
+
+const CHUNK_BYTES = 1024 * 1024;
+const MAX_REPLY_BYTES = 4096;
+
+/** ClamAV's daemon at `host:port` or a socket's path. Only a plain OK counts as clean. */
+export function clamdScanner(address: string, timeoutSeconds = 30): Scanner {
+  const target = targetOf(address);
+  return {
+    async scan(bytes) {
+      const reply = await ask(target, instream(bytes), timeoutSeconds);
+      if (reply === "stream: OK") return { clean: true };
+      const finding = /^stream: (.+) FOUND$/.exec(reply)?.[1];
+      if (finding) return { clean: false, finding: `ClamAV found ${finding}` };
+      const cause = new Error(`clamd answered: ${reply}`);
+      if (!reply.includes("size limit exceeded")) throw cause;
+      const message = "The malware scanner refuses a file of this size. Its StreamMaxLength must be raised.";
+      throw new ServiceError("scanner_unavailable", message, { cause, retryAfterSeconds: 60 });
+    },
+    async probe() {
+      const reply = await ask(target, [Buffer.from("zPING\0")], Math.min(timeoutSeconds, 5));
+      if (reply !== "PONG") throw new Error(`clamd answered: ${reply}`);
+    },
+  };
+}
+
+function targetOf(address: string): NetConnectOpts {
+  const [, host, port] = /^\[?([^/]+?)\]?:(\d+)$/.exec(address) ?? [];
+  return host ? { host, port: Number(port) } : { path: address };
+}
+
+/** Chunks behind their length, and a length of zero at the end. */
+function* instream(bytes: Buffer): Generator<Buffer> {
+  yield Buffer.from("zINSTREAM\0");
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
+    const chunk = bytes.subarray(at, at + CHUNK_BYTES);
+    const length = Buffer.alloc(4);
+    length.writeUInt32BE(chunk.length);
+    yield* [length, chunk];
+  }
+  yield Buffer.alloc(4);
+}
+
+function ask(target: NetConnectOpts, request: Iterable<Buffer>, timeoutSeconds: number): Promise<string> {
+  const socket = connect(target);
+  const timer = setTimeout(
+    () => socket.destroy(new Error(`clamd gave no answer in ${timeoutSeconds} s`)),
+    timeoutSeconds * 1000,
+  );
+  return new Promise<string>((resolve, reject) => {
+    let reply = "";
+    socket.on("data", (data) => {
+      reply += data.toString("latin1");
+      if (reply.includes("\0") || reply.length > MAX_REPLY_BYTES) resolve(reply.split("\0")[0] ?? "");
+    });
+    socket.on("error", reject);
+    socket.on("close", () => reject(new Error("clamd hung up without an answer")));
+    // A turn of the event loop between chunks lets an early refusal be read before a write meets the closed socket.
+    const chunks = request[Symbol.iterator]();
+    const writeNext = () => {
+      const { done, value } = chunks.next();
+      if (!done && !socket.destroyed) socket.write(value, () => setImmediate(writeNext));
+    };
+    writeNext();
+  }).finally(() => {
+    clearTimeout(timer);
+    socket.destroy();
+  });
+}

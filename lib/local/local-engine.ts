@@ -1,0 +1,40 @@
+import { readdirSync, rmSync } from "node:fs";
+import { availableParallelism, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { ServiceError } from "../contract/errors.ts";
+import type { LocalSettings } from "../contract/settings.ts";
+import type { Programs } from "../engine/programs/locate.ts";
+import { type SandboxedEngine, sandboxedEngine } from "../engine/sandbox/sandboxed-engine.ts";
+import { sha256 } from "../service/secrets.ts";
+import { packagePath } from "./package-path.ts";
+
+export const sandboxEntry = () => packagePath("dist/sandbox.js");
+
+export function localEngine(settings: LocalSettings, programs: Programs): SandboxedEngine {
+  const engine = sandboxedEngine({
+    entry: sandboxEntry(),
+    programs,
+    scratchPrefix: clearedScratchPrefix(settings.dataDir),
+    inspectors: Math.min(4, availableParallelism()),
+    workers: settings.workers,
+    seconds: settings.workerSeconds,
+    memoryMb: settings.workerMemoryMb,
+  });
+  return {
+    ...engine,
+    async inspect(job) {
+      if (job.operation !== "convert-pdf" || programs.gs) return engine.inspect(job);
+      const message = "convert-pdf needs Ghostscript, which is not installed on this server.";
+      throw new ServiceError("program_missing", message, { retryAfterSeconds: 3600 });
+    },
+  };
+}
+
+/** Programs work on plain files, so these stay out of the data folder. A killed server's are removed by the next. */
+function clearedScratchPrefix(dataDir: string): string {
+  const prefix = `filemill-${sha256(resolve(dataDir)).slice(0, 12)}-`;
+  for (const name of readdirSync(tmpdir())) {
+    if (name.startsWith(prefix)) rmSync(join(tmpdir(), name), { recursive: true, force: true });
+  }
+  return join(tmpdir(), prefix);
+}

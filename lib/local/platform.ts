@@ -1,0 +1,73 @@
+import { setMaxListeners } from "node:events";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { LocalSettings } from "../contract/settings.ts";
+import type { Programs } from "../engine/programs/locate.ts";
+import { systemClock } from "../service/clock.ts";
+import type { Clock, Ports } from "../service/ports.ts";
+import { bestEffort, createServices, type Services } from "../service/services.ts";
+import { voidLeases } from "../service/tasks/sweep.ts";
+import { keepSweeping, work } from "./background.ts";
+import { clamdScanner } from "./clamd.ts";
+import { openDatabase } from "./database.ts";
+import { diskFiles } from "./disk-files.ts";
+import { folderKeys, loadMasterKey } from "./folder-keys.ts";
+import { jsonLog } from "./json-log.ts";
+import { localEngine } from "./local-engine.ts";
+import { sqliteQueue } from "./sqlite-queue.ts";
+import { sqliteRecords } from "./sqlite-records.ts";
+
+export interface LocalPlatform {
+  services: Services;
+  /** Hands running tasks back to the queue, and lets go of the data folder. */
+  stop(): Promise<void>;
+}
+
+/** The storage ports on one data folder, which is made if it is missing. */
+export function openDataFolder(settings: LocalSettings, clock: Clock) {
+  mkdirSync(settings.dataDir, { recursive: true, mode: 0o700 });
+  const { database, close } = openDatabase(settings.dataDir);
+  try {
+    const masterKey = loadMasterKey(settings);
+    return {
+      records: sqliteRecords(database),
+      files: diskFiles(join(settings.dataDir, "files"), masterKey, clock),
+      queue: sqliteQueue(database, clock),
+      keys: folderKeys(masterKey, settings),
+      close,
+    };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+/** The service on this machine, with its workers and its sweep running. `adapt` may replace or wrap ports. */
+export async function startPlatform(
+  settings: LocalSettings,
+  programs: Programs,
+  { clock = systemClock, adapt = (ports) => ports }: { clock?: Clock; adapt?: (ports: Ports) => Ports } = {},
+): Promise<LocalPlatform> {
+  const { close, ...storage } = openDataFolder(settings, clock);
+  const engine = localEngine(settings, programs);
+  const scanner = settings.clamd ? clamdScanner(settings.clamd) : undefined;
+  const services = createServices(adapt({ ...storage, engine, scanner, clock, log: jsonLog() }), settings);
+
+  // This process has the folder to itself, so whoever held a lease is dead.
+  await bestEffort("free the last server's leases", services, () => voidLeases(services));
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const loops = [
+    keepSweeping(storage.records.purge, services, stopping.signal),
+    ...Array.from({ length: settings.workers }, () => work(storage.queue, services, stopping.signal)),
+  ];
+  return {
+    services,
+    async stop() {
+      stopping.abort();
+      await Promise.all(loops);
+      await engine.close();
+      close();
+    },
+  };
+}
