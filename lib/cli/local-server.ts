@@ -4,9 +4,10 @@ import { type LocalSettings, SettingError } from "../contract/settings.ts";
 import { type Door, hopsOf } from "../http/door.ts";
 import { listen, stopListening } from "../http/node-server.ts";
 import { wholeApp } from "../http/whole-app.ts";
+import { packagePath } from "../local/package-path.ts";
 import type { LocalPlatform } from "../local/platform.ts";
 
-export const LOCAL_DOOR: Door = { maxDirectBytes: MAX_FILE_BYTES, sitePath: "" };
+export const LOCAL_DOOR: Door = { maxDirectBytes: MAX_FILE_BYTES, sitePath: "", siteFolder: packagePath("dist/site") };
 
 const GRACE_MILLISECONDS = 2000;
 

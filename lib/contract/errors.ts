@@ -34,10 +34,15 @@ export const REASONS = {
   invalid_api_key: 401,
   api_key_required: 401,
   invalid_admin_token: 401,
+  wrong_password: 401,
+  invalid_invitation: 401,
+  signed_out: 401,
 
   missing_token: 403,
   invalid_token: 403,
   unknown_address: 403,
+  cross_site: 403,
+  account_deactivated: 403,
 
   unknown_route: 404,
   unknown_task: 404,
@@ -76,6 +81,7 @@ export const REASONS = {
   daily_quota: 429,
   anonymous_quota: 429,
   poll_limit: 429,
+  sign_in_limit: 429,
 
   internal: 500,
   worker_crashed: 500,

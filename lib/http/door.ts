@@ -8,6 +8,10 @@ export interface Door {
   maxDirectBytes: number;
   /** Where the pages are: "" at the root, "/api" under API Gateway's stage. */
   sitePath: string;
+  /** Where the built pages are, as `npm run build` leaves them in `dist/site`. Without it, no page is served. */
+  siteFolder?: string;
+  /** The origin that two-step uploads go to, if it is not the service's own. The pages may connect to it. */
+  uploadOrigin?: string;
   /** The platform delivers no answer until the whole body is read. */
   halfDuplex?: boolean;
 }
