@@ -1,0 +1,266 @@
+// What the service relies on in any set of adapters. Each platform runs this suite on its own.
+import { randomBytes, randomUUID } from "node:crypto";
+import { buffer } from "node:stream/consumers";
+import { describe, expect, it } from "vitest";
+import { type Files, type Keys, type Lane, type Queue, type Records, STORED_FORMAT } from "../../lib/service/ports.ts";
+
+export interface Adapters {
+  records: Records;
+  files: Files;
+  queue: Queue;
+  keys: Keys;
+  /** Takes every message that waits in the lane, and gives their task ids. */
+  drainQueue(lane: Lane): Promise<string[]>;
+  /** Posts a signed form with this file, as a client would, and gives the status. */
+  postUpload(form: { url: string; fields: Record<string, string> }, bytes: Buffer): Promise<number>;
+}
+
+const newKey = () => ({ partition: `test#${randomUUID()}`, sort: "one" });
+const purgeAt = Date.now() + 86_400_000;
+const atOnce = <T>(count: number, make: (index: number) => Promise<T>) =>
+  Promise.all(Array.from({ length: count }, (_, index) => make(index)));
+
+/** `adapters` is called inside each test, so they may be made in a `beforeAll`. */
+export function describePorts(adapters: () => Adapters) {
+  describeDocuments(() => adapters().records);
+  describeLists(() => adapters().records);
+  describeCountersAndSets(() => adapters().records);
+  describeFiles(adapters);
+
+  describe("queue", () => {
+    it("delivers every message, in its own lane", async () => {
+      const [pdf, image] = [Array.from({ length: 12 }, () => randomUUID()), randomUUID()];
+      await Promise.all(pdf.map((taskId) => adapters().queue.send("pdf", taskId)));
+      expect(await adapters().drainQueue("pdf")).toEqual(expect.arrayContaining(pdf));
+      await adapters().queue.send("image", image);
+      expect(await adapters().drainQueue("image")).toEqual([image]);
+    });
+  });
+
+  describe("keys", () => {
+    it("unwraps what it wrapped, which does not show the secret", async () => {
+      const secret = randomBytes(32);
+      const wrapped = await adapters().keys.wrap(secret);
+      expect(wrapped.includes(secret)).toBe(false);
+      expect((await adapters().keys.unwrap(wrapped)).equals(secret)).toBe(true);
+    });
+
+    it("refuses to unwrap what was changed", async () => {
+      const wrapped = await adapters().keys.wrap(randomBytes(32));
+      wrapped[wrapped.length - 1] ^= 1;
+      await expect(adapters().keys.unwrap(wrapped)).rejects.toThrow();
+    });
+
+    it("gives the same operator token each time", async () => {
+      const token = await adapters().keys.adminToken();
+      expect(token.length).toBeGreaterThanOrEqual(16);
+      expect(await adapters().keys.adminToken()).toBe(token);
+    });
+  });
+}
+
+function describeDocuments(records: () => Records) {
+  describe("documents", () => {
+    it("gives back JSON as it was put, with the format version", async () => {
+      const key = { partition: `email#é ${randomUUID()}`, sort: "one" };
+      const data = {
+        text: '年度 "x" \u0000',
+        empty: "",
+        none: null,
+        big: 1_798_000_000_000,
+        part: 0.5,
+        list: [],
+        deep: { a: [{}] },
+      };
+      const revision = await records().put(key, { ...data, absent: undefined }, null);
+      expect(await records().get(key)).toStrictEqual({ key, format: STORED_FORMAT, revision, data });
+    });
+
+    it("writes only over the expected revision", async () => {
+      const key = newKey();
+      expect(await records().put(key, { n: 0 }, "no-such-revision")).toBeUndefined();
+      expect(await records().get(key)).toBeUndefined();
+      const first = await records().put(key, { n: 1, old: true }, null);
+      expect(await records().put(key, { n: 2 }, null)).toBeUndefined();
+      expect(await records().put(key, { n: 3 }, first)).toBeTruthy();
+      expect(await records().put(key, { n: 4 }, first)).toBeUndefined();
+      expect((await records().get(key)).data).toEqual({ n: 3 });
+    });
+
+    it("lets exactly one of many racing writers win", async () => {
+      const key = newKey();
+      const revisions = await atOnce(20, (n) => records().put(key, { n }, null));
+      expect(revisions.filter(Boolean)).toHaveLength(1);
+      expect((await records().get(key)).data).toEqual({ n: revisions.findIndex(Boolean) });
+    });
+
+    it("does not take a record that was removed and made again for the old one", async () => {
+      const key = newKey();
+      const old = await records().put(key, {}, null);
+      await records().remove(key);
+      await records().put(key, {}, null);
+      expect(await records().put(key, {}, old)).toBeUndefined();
+      expect(await records().remove(key, old)).toBe(false);
+    });
+
+    it("removes by revision, or whatever is there", async () => {
+      const key = newKey();
+      expect(await records().remove(key)).toBe(true);
+      expect(await records().remove(key, "no-such-revision")).toBe(false);
+      expect(await records().remove(key, await records().put(key, {}, null))).toBe(true);
+      expect(await records().get(key)).toBeUndefined();
+    });
+  });
+}
+
+function describeLists(records: () => Records) {
+  describe("lists", () => {
+    const ranges = [
+      [{ limit: 9 }, "abcde"],
+      [{ limit: 2 }, "ab"],
+      [{ after: "b", limit: 9 }, "cde"],
+      [{ before: "c", limit: 9 }, "ab"],
+      [{ after: "a", before: "e", limit: 3 }, "bcd"],
+      [{ after: "a", before: "e", descending: true, limit: 2 }, "dc"],
+      [{ after: "b", before: "c", limit: 9 }, ""],
+      [{ after: "c", before: "c", limit: 9 }, ""],
+      [{ after: "d", before: "b", limit: 9 }, ""],
+      [{ descending: true, limit: 9 }, "edcba"],
+    ] as const;
+
+    it("orders and bounds a partition and an index alike", async () => {
+      const [{ partition }, group] = [newKey(), randomUUID()];
+      for (const letter of "cadeb") {
+        await records().put({ partition, sort: letter }, { letter }, null, {
+          indexes: { owner: { group, position: letter } },
+        });
+      }
+      const letters = (found) => found.map(({ data }) => data.letter).join("");
+      for (const [range, expected] of ranges) {
+        expect(letters(await records().list(partition, range))).toBe(expected);
+        await expect.poll(async () => letters(await records().listIndex("owner", group, range))).toBe(expected);
+      }
+    });
+
+    it("moves a record between groups, and out of an index, as it is rewritten", async () => {
+      const [key, from, to] = [newKey(), randomUUID(), randomUUID()];
+      const sizes = (index) =>
+        Promise.all([from, to].map(async (group) => (await records().listIndex(index, group, { limit: 9 })).length));
+      const at = (group) => ({ group, position: "p" });
+      let revision = await records().put(key, {}, null, { indexes: { agenda: at(from), owner: at(from) } });
+      revision = await records().put(key, {}, revision, { indexes: { agenda: at(to) } });
+      await expect.poll(() => sizes("agenda")).toEqual([0, 1]);
+      await expect.poll(() => sizes("owner")).toEqual([0, 0]);
+      await records().remove(key, revision);
+      await expect.poll(() => sizes("agenda")).toEqual([0, 0]);
+    });
+
+    it("fills the limit although that is more than a store sends in one reply", async () => {
+      const [{ partition }, group, padding] = [newKey(), randomUUID(), "x".repeat(100_000)];
+      await atOnce(26, (n) => {
+        const position = String(n).padStart(2, "0");
+        return records().put({ partition, sort: position }, { padding }, null, {
+          indexes: { agenda: { group, position } },
+        });
+      });
+      expect(await records().list(partition, { limit: 25 })).toHaveLength(25);
+      await expect.poll(async () => (await records().listIndex("agenda", group, { limit: 30 })).length).toBe(26);
+    });
+  });
+}
+
+function describeCountersAndSets(records: () => Records) {
+  describe("counters", () => {
+    it("adds to several at once, and shows them as the record's data", async () => {
+      const key = newKey();
+      await records().add(key, { "compress-pdf.tasks": 1, data: 5 }, { purgeAt });
+      const totals = { "compress-pdf.tasks": 1, data: 3, other: 0 };
+      expect(await records().add(key, { data: -2, other: 0 }, { purgeAt })).toEqual(totals);
+      expect(await records().get(key)).toMatchObject({ format: STORED_FORMAT, data: totals });
+      expect((await records().list(key.partition, { limit: 1 }))[0].data).toEqual(totals);
+    });
+
+    it("holds its ceiling exactly under a race, and has room again after a refund", async () => {
+      const key = newKey();
+      const take = () => records().add(key, { used: 1 }, { purgeAt, ceiling: 7 });
+      const taken = (await atOnce(30, take)).filter(Boolean);
+      expect(taken.map(({ used }) => used).sort()).toEqual([1, 2, 3, 4, 5, 6, 7]);
+      await records().add(key, { used: -1 }, { purgeAt });
+      expect([await take(), await take()]).toEqual([{ used: 7 }, undefined]);
+    });
+
+    it("refuses a first amount above the ceiling", async () => {
+      expect(await records().add(newKey(), { used: 3 }, { purgeAt, ceiling: 2 })).toBeUndefined();
+    });
+  });
+
+  describe("sets", () => {
+    it("holds its capacity exactly under a race", async () => {
+      const key = newKey();
+      const joined = await atOnce(20, (n) => records().join(key, `m${n}`, { purgeAt, capacity: 5 }));
+      const winners = joined.flatMap((won, n) => (won ? [`m${n}`] : []));
+      expect(winners).toHaveLength(5);
+      expect((await records().members(key)).sort()).toEqual(winners.sort());
+    });
+
+    it("takes joining and leaving twice as once", async () => {
+      const key = newKey();
+      const join = (member) => records().join(key, member, { purgeAt, capacity: 1 });
+      expect([await join("a"), await join("a"), await join("b")]).toEqual([true, true, false]);
+      for (const member of ["a", "a", "stranger"]) await records().leave(key, member);
+      expect(await records().members(key)).toEqual([]);
+      expect(await join("b")).toBe(true);
+    });
+
+    it("makes no record by leaving a set that does not exist", async () => {
+      const key = newKey();
+      await records().leave(key, "a");
+      expect([await records().members(key), await records().get(key)]).toEqual([[], undefined]);
+    });
+  });
+}
+
+function describeFiles(adapters: () => Adapters) {
+  describe("files", () => {
+    const files = () => adapters().files;
+    const contentOf = async (name) => buffer((await files().open(name)).stream);
+
+    it.each([0, 1, 512 * 1024, 3_000_001])("gives back %i bytes as they were put", async (size) => {
+      const [name, bytes] = [`results/${randomUUID()}`, randomBytes(size)];
+      await files().put(name, bytes);
+      const file = await files().open(name);
+      expect(file.bytes).toBe(size);
+      expect((await buffer(file.stream)).equals(bytes)).toBe(true);
+    });
+
+    it("overwrites, removes, and takes a missing file calmly", async () => {
+      const name = `results/${randomUUID()}`;
+      for (const text of ["first", "second"]) await files().put(name, Buffer.from(text));
+      expect(String(await contentOf(name))).toBe("second");
+      await files().remove(name);
+      await files().remove(name);
+      expect(await files().open(name)).toBeUndefined();
+    });
+
+    it("lists one folder's files that sort before a name", async () => {
+      const names = [
+        "inputs/0000000000001-a",
+        "inputs/0000000000002-a",
+        "inputs/0000000000003-a",
+        "results/0000000000001-a",
+      ];
+      await Promise.all(names.map((name) => files().put(name, Buffer.from("x"))));
+      expect((await files().list("inputs", "0000000000003")).sort()).toEqual(names.slice(0, 2));
+      await Promise.all(names.map((name) => files().remove(name)));
+    });
+
+    it("stores what is posted with a signed form", async () => {
+      const [name, bytes] = [`uploads/${randomUUID()}`, randomBytes(5000)];
+      const form = await files().signUpload(name, bytes.length, Date.now() + 300_000);
+      expect(await adapters().postUpload(form, bytes)).toBe(204);
+      expect((await contentOf(name)).equals(bytes)).toBe(true);
+    });
+
+    it("passes its probe", () => expect(files().probe()).resolves.toBeUndefined());
+  });
+}
