@@ -1,0 +1,46 @@
+import { FilemillError } from "./error.ts";
+import type { CallOptions } from "./types.ts";
+
+const FIRST_PAUSE_SECONDS = 0.2;
+const LONGEST_PAUSE_SECONDS = 8;
+
+const isTurnedAway = ({ status }: FilemillError) => status === 409 || status === 429;
+const isFault = ({ status = 0, code }: FilemillError) =>
+  status >= 500 || code === "network_error" || code === "checksum_mismatch";
+
+/** Runs a step that is safe to repeat until it succeeds, fails for good, or has used up its retries or patience. */
+export async function retrying<T>(step: () => Promise<T>, options: CallOptions): Promise<T> {
+  const { retries = 8, patienceSeconds = 300, signal, onProgress } = options;
+  let [faultsInARow, waited] = [0, 0];
+  for (let round = 0; ; round++) {
+    try {
+      return await step();
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (!(error instanceof FilemillError) || retries === 0 || !(isFault(error) || isTurnedAway(error))) throw error;
+      faultsInARow = isFault(error) ? faultsInARow + 1 : 0;
+      // Jitter keeps clients that were turned away together from coming back together.
+      const backoff = Math.min(LONGEST_PAUSE_SECONDS, FIRST_PAUSE_SECONDS * 2 ** round) * (0.5 + Math.random() / 2);
+      const seconds = Math.max(backoff, (error.retryAfterSeconds ?? 0) + Math.random() * FIRST_PAUSE_SECONDS);
+      waited += seconds;
+      if (faultsInARow > retries || waited > patienceSeconds) throw error;
+      onProgress?.({ phase: "retrying", error, seconds });
+      await pause(seconds, signal);
+    }
+  }
+}
+
+export function pause(seconds: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const abort = () => {
+      clearTimeout(timer);
+      reject(signal?.reason);
+    };
+    const timer = setTimeout(() => {
+      signal?.removeEventListener("abort", abort);
+      resolve();
+    }, seconds * 1000);
+    signal?.addEventListener("abort", abort, { once: true });
+  });
+}
