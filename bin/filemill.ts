@@ -1,7 +1,4 @@
 #!/usr/bin/env node
-import { serve } from "../lib/cli/serve.ts";
+import { runCommand } from "../lib/cli/commands.ts";
 
-await serve(process.env).catch((error: Error) => {
-  console.error(error.message);
-  process.exit(1);
-});
+process.exitCode = await runCommand(process.argv.slice(2));

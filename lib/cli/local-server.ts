@@ -4,6 +4,7 @@ import { type LocalSettings, SettingError } from "../contract/settings.ts";
 import { type Door, hopsOf } from "../http/door.ts";
 import { listen, stopListening } from "../http/node-server.ts";
 import { wholeApp } from "../http/whole-app.ts";
+import { localOrigin } from "../local/addresses.ts";
 import { packagePath } from "../local/package-path.ts";
 import type { LocalPlatform } from "../local/platform.ts";
 
@@ -21,9 +22,8 @@ export async function openLocalDoor(platform: LocalPlatform, settings: LocalSett
     throw new SettingError(`Cannot listen on ${settings.host}:${settings.port}: ${why}. Set PORT or HOST.`);
   });
   const { address, port } = server.address() as AddressInfo;
-  const host = address === "0.0.0.0" || address === "::" ? "127.0.0.1" : address;
   return {
-    origin: `http://${host.includes(":") ? `[${host}]` : host}:${port}`,
+    origin: localOrigin(address, port),
     async stop() {
       await stopListening(server, GRACE_MILLISECONDS);
       await platform.stop();

@@ -1,7 +1,7 @@
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { readLocalSettings } from "../contract/settings.ts";
 import { API_PREFIX } from "../contract/version.ts";
-import { ADMIN_TOKEN_FILE } from "../local/folder-keys.ts";
+import { adminTokenPath } from "../local/addresses.ts";
 import { startPlatform } from "../local/platform.ts";
 import { ensurePrograms } from "./ensure-programs.ts";
 import { openLocalDoor } from "./local-server.ts";
@@ -18,7 +18,7 @@ export async function serve(environment: NodeJS.ProcessEnv): Promise<void> {
 
   Create a task   curl${key} -F operation=compress-pdf -F file=@report.pdf ${origin}${API_PREFIX}/tasks
   Data folder     ${dataDir}
-  Operator token  ${settings.adminToken ? "FILEMILL_ADMIN_TOKEN" : join(dataDir, ADMIN_TOKEN_FILE)}
+  Operator token  ${settings.adminToken ? "FILEMILL_ADMIN_TOKEN" : adminTokenPath(dataDir)}
 `);
 
   // The listeners stay: under npm, one Ctrl-C arrives twice.

@@ -22,3 +22,12 @@ export type InputFormat = ImageFormat | "pdf";
 export const stemOf = (name: string) => name.replace(/(?<=.)\.[a-z][a-z0-9]{1,4}$/i, "");
 
 export const resultName = (inputName: string, format: Format) => `${stemOf(inputName)}.${FORMATS[format].extension}`;
+
+const OTHER_EXTENSIONS: Record<string, Format> = { jpeg: "jpeg", jfif: "jpeg", tif: "tiff", heif: "heic" };
+
+/** What a name claims to be. Only the bytes decide what a file is. */
+export function formatOfName(name: string): Format | undefined {
+  const extension = name.slice(stemOf(name).length + 1).toLowerCase();
+  const format = (Object.keys(FORMATS) as Format[]).find((each) => FORMATS[each].extension === extension);
+  return format ?? OTHER_EXTENSIONS[extension];
+}

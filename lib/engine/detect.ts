@@ -4,8 +4,8 @@ import { FORMATS, IMAGE_FORMATS, type InputFormat } from "../contract/formats.ts
 import { OPERATION_NAMES, OPERATIONS, type Operation } from "../contract/operations.ts";
 import { oneOf, quoted } from "../contract/wording.ts";
 
-/** Mail headers can be long, so this is more than the 1,024 bytes that the PDF standard allows. */
-const PDF_HEADER_WINDOW = 8192;
+/** How far in a PDF header may start. Mail headers can be long, so it is more than the usual 1,024 bytes. */
+export const SNIFFED_BYTES = 8192;
 /** Enough for any signature. file-type is given no more, so that its time does not grow with the file. */
 const SIGNATURE_BYTES = 4100;
 
@@ -64,7 +64,7 @@ const takes = (operation: Operation, format: InputFormat) =>
 
 /** A supported format, or the name of another one, or neither. */
 async function sniff(bytes: Buffer): Promise<{ format?: InputFormat; other?: string }> {
-  const head = bytes.toString("latin1", 0, PDF_HEADER_WINDOW);
+  const head = bytes.toString("latin1", 0, SNIFFED_BYTES);
   const pdfAt = head.indexOf("%PDF-");
   if (pdfAt === 0) return { format: "pdf" };
   const preamble = pdfAt < 0 ? head : head.slice(0, pdfAt);

@@ -3,10 +3,9 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LocalSettings } from "../contract/settings.ts";
 import type { Keys } from "../service/ports.ts";
+import { adminTokenPath } from "./addresses.ts";
 import { DataFolderError } from "./database.ts";
 import { KEY_BYTES, seal, unseal } from "./sealing.ts";
-
-export const ADMIN_TOKEN_FILE = "admin-token";
 
 /** The master key from the settings, or else the folder's own. Refuses one that did not write this folder. */
 export function loadMasterKey({ dataDir, masterKey }: LocalSettings): Buffer {
@@ -27,7 +26,7 @@ export function loadMasterKey({ dataDir, masterKey }: LocalSettings): Buffer {
 }
 
 export function folderKeys(masterKey: Buffer, { dataDir, adminToken }: LocalSettings): Keys {
-  const token = adminToken ?? keptOrMade(join(dataDir, ADMIN_TOKEN_FILE), () => randomBytes(24).toString("base64url"));
+  const token = adminToken ?? keptOrMade(adminTokenPath(dataDir), () => randomBytes(24).toString("base64url"));
   return {
     wrap: async (secret) => seal(masterKey, secret, "secret"),
     unwrap: async (wrapped) => unseal(masterKey, wrapped, "secret"),

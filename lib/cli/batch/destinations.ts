@@ -1,0 +1,64 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, extname, join, resolve } from "node:path";
+import { FORMATS, type Format, formatOfName, stemOf } from "../../contract/formats.ts";
+import type { Job } from "../../engine/job.ts";
+import type { Source } from "./sources.ts";
+
+export type Target = { file: string } | { folder: string } | { beside: true };
+
+/** Decides where each result goes, so that no two sources meet in one file. */
+export function destinations(sources: Source[], target: Target) {
+  const placeOf = (source: Source) => ("folder" in target ? join(target.folder, source.relativePath) : source.path);
+  const stemKey = (source: Source) => stemOf(placeOf(source)).toLowerCase();
+  const namesakes = new Map<string, number>();
+  for (const source of sources) namesakes.set(stemKey(source), (namesakes.get(stemKey(source)) ?? 0) + 1);
+  const claimed = new Map<string, Source>();
+
+  function pathFor(source: Source, format: Format): string {
+    if ("file" in target) return target.file;
+    const [place, { extension }] = [placeOf(source), FORMATS[format]];
+    if (formatOfName(place) === format) return "beside" in target ? `${stemOf(place)}.small${extname(place)}` : place;
+    // logo.png and logo.jpg become logo.png.webp and logo.jpg.webp.
+    const name = namesakes.get(stemKey(source)) === 1 ? stemOf(basename(place)) : basename(place);
+    return join(dirname(place), `${name}.${extension}`);
+  }
+
+  return function claim(source: Source, format: Format): string {
+    const path = pathFor(source, format);
+    const holder = claimed.get(resolve(path)) ?? source;
+    if (holder !== source) throw new Error(`Its result would go to ${path}, as that of ${holder.path} does.`);
+    claimed.set(resolve(path), source);
+    return path;
+  };
+}
+
+/** Where that is certain beforehand, an existing result is noticed before any work is spent. */
+export function foreseenFormat(job: Job): Format | undefined {
+  if (job.operation === "convert-image") return job.options.format;
+  if (job.operation === "convert-pdf") return job.options.format === "text" && !job.options.zip ? "text" : undefined;
+  return { "compress-pdf": "pdf", "convert-to-pdf": "pdf", "image-to-webp": "webp", "compress-image": job.format }[
+    job.operation
+  ] as Format;
+}
+
+export function requireFree(path: string): void {
+  if (existsSync(path)) throw new Error(`${path} exists. Add --overwrite to replace it.`);
+}
+
+/** The file appears whole or not at all, so a result may replace its own source. */
+export async function save(path: string, bytes: Uint8Array, overwrite: boolean): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  const unfinished = join(dirname(path), `.filemill-${randomUUID()}`);
+  try {
+    await writeFile(unfinished, bytes, { flush: true });
+    if (!overwrite) {
+      requireFree(path);
+      await writeFile(path, "", { flag: "wx" });
+    }
+    await rename(unfinished, path);
+  } finally {
+    await rm(unfinished, { force: true });
+  }
+}

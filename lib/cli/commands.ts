@@ -1,0 +1,84 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { OPERATION_NAMES, OPERATIONS } from "../contract/operations.ts";
+import { SettingError, variableOf } from "../contract/settings.ts";
+import { VERSION } from "../contract/version.ts";
+import { addAdminCommands } from "./admin.ts";
+import { describeError } from "./batch/outcome.ts";
+import { flagsOf } from "./operation-flags.ts";
+import { printable } from "./terminal.ts";
+import { UsageError } from "./usage-error.ts";
+
+/** Runs a command line, and gives the exit status: 0 if all went well, 1 if anything failed, 2 if the line is wrong. */
+export async function runCommand(args: string[]): Promise<number> {
+  let status = 0;
+  const filemill = new Command("filemill")
+    .description("Make PDFs and images smaller, or convert them: on this machine, or on your own deployment.")
+    .version(VERSION)
+    .exitOverride();
+
+  // Each command loads its own code, so that none waits for another's.
+  for (const operation of OPERATION_NAMES) {
+    const command = filemill
+      .command(`${operation} <inputs...>`)
+      .description(OPERATIONS[operation].summary)
+      .option("-o, --output <path>", "The result's file, or a folder for many. By default, beside the input.");
+    for (const flag of flagsOf(operation)) command.addOption(flag);
+    command
+      .option("--overwrite", "Replace files that exist.")
+      .option("-j, --jobs <n>", "Files at once. By default one a core, or 4 with --url.", parseJobs)
+      .option("--json", "Print the outcome as JSON.")
+      .addOption(urlOption("Use this deployment, with the key in FILEMILL_API_KEY."))
+      .action(async (inputs, flags) => {
+        status = await (await import("./process-files.ts")).processFiles(operation, inputs, flags);
+      });
+  }
+
+  filemill
+    .command("serve")
+    .description("Run the API and the dashboard on this machine.")
+    .option("--port <n>", "The port, as PORT. 3000 by default.")
+    .option("--host <address>", "The address, as HOST. 127.0.0.1 by default.")
+    .option("--data-dir <path>", "The data folder, as FILEMILL_DATA_DIR. .filemill by default.")
+    .action(async (flags: Record<string, string>) => {
+      const overrides = Object.entries(flags).map(([setting, value]) => [variableOf(setting), value]);
+      await (await import("./serve.ts")).serve({ ...process.env, ...Object.fromEntries(overrides) });
+    });
+
+  addAdminCommands(
+    filemill
+      .command("admin")
+      .description("Manage accounts and keys. An <account> is its email or its id.")
+      .addOption(urlOption("Use this deployment, with FILEMILL_ADMIN_TOKEN. By default, this machine's server."))
+      .option("--json", "Print the answer as JSON."),
+  );
+
+  filemill
+    .command("doctor")
+    .description("Check this installation, or a deployment.")
+    .addOption(urlOption("Check this deployment, with the key in FILEMILL_API_KEY if it needs one."))
+    .option("--json", "Print the findings as JSON.")
+    .action(async (flags) => {
+      status = await (await import("./doctor/doctor.ts")).doctor(flags);
+    });
+
+  try {
+    await filemill.parseAsync(args, { from: "user" });
+    return status;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    console.error(printable(`error: ${describeError(error).error}`));
+    return error instanceof UsageError || error instanceof SettingError ? 2 : 1;
+  }
+}
+
+function urlOption(description: string): Option {
+  return new Option("--url <address>", description).env("FILEMILL_URL").argParser((url) => {
+    if (url === "" || (/^https?:\/\//i.test(url) && URL.canParse(url))) return url || undefined;
+    throw new InvalidArgumentError("It must start with http:// or https://.");
+  });
+}
+
+function parseJobs(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 64) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number from 1 to 64.");
+}

@@ -1,0 +1,128 @@
+import { randomUUID } from "node:crypto";
+import { type FilemillClient, FilemillError } from "../../client/index.ts";
+import { MAX_FILE_BYTES } from "../../contract/ceilings.ts";
+import { FORMATS, type Format } from "../../contract/formats.ts";
+import type { Operation } from "../../contract/operations.ts";
+import { parseOrder } from "../../contract/parse-order.ts";
+import { byteSize } from "../../contract/wording.ts";
+import { detectFormat } from "../../engine/detect.ts";
+import type { Programs } from "../../engine/programs/locate.ts";
+import { runProgram, withPrivateFolder } from "../../engine/programs/run-program.ts";
+import { INSTALL_COMMAND } from "../ensure-programs.ts";
+import type { Processor } from "../processors.ts";
+import { largePdf, sampleImage, samplePdf } from "./samples.ts";
+
+/** `run` gives what it found, or rejects with what is wrong. */
+export interface Check {
+  name: string;
+  run(): Promise<string>;
+  /** If this fails, the checks after it can only fail the same way. */
+  isPrerequisite?: boolean;
+}
+
+const RESULT_FORMATS: Record<Operation, Format> = {
+  "compress-pdf": "pdf",
+  "convert-pdf": "png",
+  "convert-to-pdf": "pdf",
+  "compress-image": "jpeg",
+  "convert-image": "webp",
+  "image-to-webp": "webp",
+};
+
+export function operationChecks(processor: Processor, signal: () => AbortSignal): Check[] {
+  return (Object.keys(RESULT_FORMATS) as Operation[]).map((operation) => ({
+    name: operation,
+    async run() {
+      const bytes = await (operation === "compress-pdf" || operation === "convert-pdf" ? samplePdf() : sampleImage());
+      const job = {
+        ...parseOrder(new Map([["operation", operation]])),
+        bytes,
+        format: await detectFormat(bytes, operation),
+      };
+      const result = Buffer.from((await processor.process(job, { name: "sample", signal: signal() })).bytes);
+      const wanted = RESULT_FORMATS[operation];
+      const found = await detectFormat(result, wanted === "pdf" ? "compress-pdf" : "convert-image");
+      if (found !== wanted) throw new Error(`The result is ${FORMATS[found].label}, not ${FORMATS[wanted].label}.`);
+      if (operation.startsWith("compress") && result.length >= bytes.length)
+        throw new Error("The sample did not shrink.");
+      return `${byteSize(bytes.length)} to ${byteSize(result.length)}`;
+    },
+  }));
+}
+
+export function installationChecks(programs: Programs): Check[] {
+  const version = async (path: string | undefined) => {
+    if (!path) throw new Error(`It is not installed. Install micromamba, or run: ${INSTALL_COMMAND}`);
+    const deadline = Date.now() + 10_000;
+    const { status, stdout, stderr } = await withPrivateFolder((folder) =>
+      runProgram(path, { args: ["--version"], folder, deadline }),
+    );
+    if (status !== 0) throw new Error(`${path} does not run: ${stderr}`);
+    return `${/\d[\d.]+/.exec(String(stdout))?.[0]} at ${path}`;
+  };
+  const caveat = programs.gsDamagesPdfs ? "; this release damages PDFs, so it only draws pages" : "";
+  return [
+    { name: "Node", run: async () => process.versions.node },
+    { name: "Ghostscript", run: async () => (await version(programs.gs)) + caveat },
+    { name: "qpdf", run: () => version(programs.qpdf) },
+    {
+      name: "SQLite",
+      async run() {
+        const { openDatabase } = await import("../../local/database.ts");
+        await withPrivateFolder(async (folder) => openDatabase(folder).close());
+        return "opens a database";
+      },
+    },
+  ];
+}
+
+export function healthCheck(client: FilemillClient): Check {
+  return {
+    name: "health",
+    isPrerequisite: true,
+    async run() {
+      const { version, maxDirectBytes } = await client.health({ retries: 3, patienceSeconds: 10 });
+      return `version ${version}, up to ${byteSize(maxDirectBytes)} in one request`;
+    },
+  };
+}
+
+export function deploymentChecks(client: FilemillClient, signal: () => AbortSignal): Check[] {
+  const refusedAs = (reason: string, request: Promise<unknown>, otherwise: string) =>
+    request.then(
+      () => Promise.reject(new Error(otherwise)),
+      (error) => (error instanceof FilemillError && error.reason === reason ? undefined : Promise.reject(error)),
+    );
+  return [
+    {
+      name: "task rules",
+      async run() {
+        const [file, options] = [await sampleImage(), { idempotencyKey: randomUUID(), signal: signal() }];
+        const task = await client.create(file, { operation: "image-to-webp" }, options);
+        const replay = await client.create(file, { operation: "image-to-webp" }, options);
+        if (replay.taskId !== task.taskId) throw new Error("A repeated Idempotency-Key made a second task.");
+        await refusedAs(
+          "invalid_token",
+          client.status({ ...task, accessToken: "wrong" }, options),
+          "A wrong token was accepted.",
+        );
+        await client.delete(task, options);
+        await refusedAs("unknown_task", client.status(task, options), "A deleted task is still there.");
+        return "replay, access token and delete";
+      },
+    },
+    {
+      name: "20 MB",
+      async run() {
+        const [file, options] = [await largePdf(MAX_FILE_BYTES), { signal: signal() }];
+        const task = await client.create(file, { operation: "compress-pdf" }, options);
+        await client.wait(task, options);
+        const { bytes } = await client.download(task, options);
+        await client.delete(task, options);
+        if (bytes.length < file.length * 0.99) throw new Error(`Only ${byteSize(bytes.length)} came back.`);
+        const route = file.length > (await client.health(options)).maxDirectBytes ? "in two steps" : "in one request";
+        return `up ${route}, and down with the right checksum`;
+      },
+    },
+  ];
+}

@@ -1,0 +1,49 @@
+import { describeError } from "../batch/outcome.ts";
+import { ensurePrograms } from "../ensure-programs.ts";
+import { clientFor, localProcessor, remoteProcessor } from "../processors.ts";
+import { printable, printJson } from "../terminal.ts";
+import { type Check, deploymentChecks, healthCheck, installationChecks, operationChecks } from "./checks.ts";
+
+const CHECK_SECONDS = 60;
+
+const inTime = () => AbortSignal.timeout(CHECK_SECONDS * 1000);
+
+/** Checks this installation, or the deployment at `url`, by using it. Gives the exit status. */
+export async function doctor({ url, json }: { url?: string; json?: boolean }): Promise<number> {
+  if (url) {
+    const client = clientFor(url);
+    return runChecks(
+      [healthCheck(client), ...operationChecks(remoteProcessor(client), inTime), ...deploymentChecks(client, inTime)],
+      json,
+    );
+  }
+  const programs = ensurePrograms();
+  const processor = localProcessor(programs, 1);
+  return runChecks([...installationChecks(programs), ...operationChecks(processor, inTime)], json).finally(
+    processor.close,
+  );
+}
+
+async function runChecks(checks: Check[], json = false): Promise<number> {
+  const results: { name: string; ok: boolean; detail: string }[] = [];
+  for (const { name, run, isPrerequisite } of checks) {
+    const result = await run().then(
+      (detail) => ({ name, ok: true, detail }),
+      (error) => ({ name, ok: false, detail: describeFailure(error) }),
+    );
+    results.push(result);
+    if (!json) console.log(printable(`${result.ok ? "ok  " : "FAIL"}  ${name.padEnd(15)} ${result.detail}`));
+    if (!result.ok && isPrerequisite) break;
+  }
+  const failed = results.filter(({ ok }) => !ok).length;
+  if (json) printJson({ ok: failed === 0, checks: results });
+  else console.log(failed === 0 ? "All is well." : `${failed} of ${results.length} checks failed.`);
+  return failed === 0 ? 0 : 1;
+}
+
+function describeFailure(thrown: Error): string {
+  if (thrown.name === "TimeoutError") return `It did not end in ${CHECK_SECONDS} seconds. Are the workers running?`;
+  const { error, reason, requestId } = describeError(thrown);
+  const hint = reason === "api_key_required" || reason === "file_too_large" ? " Set FILEMILL_API_KEY." : "";
+  return `${error}${hint}${requestId ? ` (request ${requestId})` : ""}`;
+}

@@ -1,0 +1,32 @@
+import { randomBytes } from "node:crypto";
+import { PDFDocument, StandardFonts } from "pdf-lib";
+import sharp from "sharp";
+
+const SAMPLE_TEXT = "Filemill is well";
+
+/** A smooth picture, stored wastefully so that every operation can shrink it. */
+export function sampleImage(): Promise<Buffer> {
+  const [width, height] = [320, 240];
+  const pixels = Buffer.alloc(width * height * 3);
+  for (let at = 0; at < width * height; at++) pixels.set([(at % width) * 0.75, at / width, 150], at * 3);
+  return sharp(pixels, { raw: { width, height, channels: 3 } })
+    .jpeg({ quality: 100, chromaSubsampling: "4:4:4" })
+    .toBuffer();
+}
+
+export async function samplePdf(attachment?: Buffer): Promise<Buffer> {
+  const document = await PDFDocument.create();
+  const page = document.addPage();
+  page.drawText(SAMPLE_TEXT, { x: 72, y: 720, font: await document.embedFont(StandardFonts.Helvetica) });
+  page.drawImage(await document.embedJpg(new Uint8Array(await sampleImage())), {
+    x: 72,
+    y: 600,
+    width: 80,
+    height: 60,
+  });
+  if (attachment) await document.attach(attachment, "noise.bin");
+  return Buffer.from(await document.save());
+}
+
+/** Just under `bytes`, nearly all of it noise: it cannot shrink, so it is as large on the way back. */
+export const largePdf = (bytes: number) => samplePdf(randomBytes(Math.floor(bytes * 0.995)));

@@ -1,0 +1,71 @@
+import { formatOfName } from "../contract/formats.ts";
+import type { Operation } from "../contract/operations.ts";
+import type { Target } from "./batch/destinations.ts";
+import { summarise } from "./batch/outcome.ts";
+import { progressDisplay } from "./batch/progress.ts";
+import { printReport } from "./batch/report.ts";
+import { runBatch } from "./batch/run-batch.ts";
+import { findSources, isFolder } from "./batch/sources.ts";
+import { ensurePrograms } from "./ensure-programs.ts";
+import { orderOf } from "./operation-flags.ts";
+import { clientFor, localProcessor, type Processor, remoteProcessor } from "./processors.ts";
+import { printJson } from "./terminal.ts";
+import { UsageError } from "./usage-error.ts";
+
+export type ProcessFlags = { output?: string; overwrite?: boolean; jobs?: number; json?: boolean; url?: string };
+
+/** One of the six operation commands. Gives the exit status. */
+export async function processFiles(operation: Operation, inputs: string[], flags: ProcessFlags): Promise<number> {
+  const target = await targetOf(inputs, flags.output);
+  const order = orderOf(operation, flags, "file" in target ? target.file : undefined);
+  const sources = await findSources(inputs, "folder" in target ? target.folder : undefined);
+  if (sources.length === 0) throw new UsageError(`There are no files in ${inputs.join(" or ")}.`);
+  const processor = await processorFor(operation, flags);
+
+  const interruption = new AbortController();
+  process.once("SIGINT", () => interruption.abort());
+  const progress = progressDisplay(sources.length, flags.json ? undefined : process.stderr);
+  const batch = {
+    order,
+    sources,
+    target,
+    overwrite: flags.overwrite ?? false,
+    processor,
+    progress,
+    signal: interruption.signal,
+  };
+  const files = await runBatch(batch).finally(() => {
+    progress.close();
+    return processor.close();
+  });
+
+  const summary = summarise(files);
+  if (flags.json) printJson({ files, summary });
+  else printReport(files);
+  if (interruption.signal.aborted) return 130;
+  return summary.failed > 0 || summary.done === 0 ? 1 : 0;
+}
+
+async function targetOf(inputs: string[], output: string | undefined): Promise<Target> {
+  const hasFolder = (await Promise.all(inputs.map(isFolder))).includes(true);
+  if (output === undefined) {
+    if (hasFolder) throw new UsageError("A folder needs -o with the folder for its results.");
+    return { beside: true };
+  }
+  if (/[\\/]$/.test(output) || (await isFolder(output))) return { folder: output };
+  if (!hasFolder && inputs.length === 1) return { file: output };
+  if (formatOfName(output))
+    throw new UsageError(`Each file has a result of its own, so -o must name a folder, not ${output}.`);
+  return { folder: output };
+}
+
+async function processorFor(operation: Operation, { url, jobs }: ProcessFlags): Promise<Processor> {
+  if (!url)
+    return localProcessor(operation === "compress-pdf" || operation === "convert-pdf" ? ensurePrograms() : {}, jobs);
+  const client = clientFor(url);
+  // A wrong address is said once and soon, not after every file's retries. A service that is only busy is waited for.
+  await client.health({ retries: 4 }).catch((error) => {
+    if (error.code !== "service_unavailable") throw error;
+  });
+  return remoteProcessor(client, jobs);
+}
