@@ -1,0 +1,112 @@
+import { describe, expect, it } from "vitest";
+import { MB } from "../../lib/contract/ceilings.ts";
+import { OPERATION_NAMES } from "../../lib/contract/operations.ts";
+import { VERSION } from "../../lib/contract/version.ts";
+import { expectRefusal, testService } from "../support/service.ts";
+
+const broken = () => Promise.reject(new Error("/secret/path is unreachable"));
+
+describe("503", () => {
+  it("comes when the queue is full, from create and health alike, and goes when it drains", async () => {
+    const service = testService({ FILEMILL_MAX_QUEUED: "2" });
+    expect((await service.call("GET", "/health")).body).toEqual({
+      status: "ok",
+      version: VERSION,
+      maxDirectBytes: 20 * MB,
+    });
+    await service.create();
+    await service.create();
+    service.clock.advance(5000);
+    expectRefusal(await service.create(), 503, "queue_full", /queue/);
+    expectRefusal(await service.call("GET", "/health"), 503, "queue_full");
+    await service.work();
+    service.clock.advance(5000);
+    expect((await service.create()).status).toBe(202);
+  });
+
+  it("comes when a task has waited and no worker has stirred", async () => {
+    const service = testService();
+    await service.create();
+    service.clock.advance(295_000);
+    expect((await service.create()).status).toBe(202);
+    service.clock.advance(5000);
+    expectRefusal(await service.create(), 503, "worker_offline", /worker/);
+  });
+
+  it("does not come for one old task while others are being processed", async () => {
+    const service = testService();
+    await service.create();
+    service.storage.queue.receive();
+    service.clock.advance(200_000);
+    await service.completed();
+    service.clock.advance(200_000);
+    expect((await service.create()).status).toBe(202);
+  });
+
+  it.each([
+    ["files", "put", "storage_unavailable"],
+    ["queue", "send", "storage_unavailable"],
+    ["scanner", "scan", "scanner_unavailable"],
+  ])("comes when %s.%s fails, costs nothing, and frees the Idempotency-Key", async (port, method, reason) => {
+    let isDown = true;
+    const adapt = (local) => {
+      const ports = { ...local, scanner: { scan: async () => ({ clean: true }) } };
+      return {
+        ...ports,
+        [port]: { ...ports[port], [method]: (...args) => (isDown ? broken() : ports[port][method](...args)) },
+      };
+    };
+    const service = testService({}, { adapt });
+    const headers = {
+      "idempotency-key": "k",
+      ...(await service.newKey({ window: 1, daily: 1, concurrent: 1 })).headers,
+    };
+    const refused = await service.create({}, headers);
+    expectRefusal(refused, 503, reason);
+    expect(refused.body.error).not.toContain("/secret/path");
+    expect(service.logLines.join()).toContain("/secret/path");
+    expect(service.storedFiles()).toEqual([]);
+    isDown = false;
+    expect((await service.create({}, headers)).status).toBe(202);
+  });
+});
+
+it("answers an unexpected failure with 500 and the id under which the log has its cause", async () => {
+  const service = testService({}, { adapt: (ports) => ({ ...ports, engine: { inspect: broken } }) });
+  const answer = await service.create();
+  expectRefusal(answer, 500, "internal", new RegExp(answer.headers.get("x-request-id")));
+  expect(JSON.parse(service.logLines[0])).toMatchObject({
+    requestId: answer.headers.get("x-request-id"),
+    error: expect.stringContaining("unreachable"),
+  });
+});
+
+it("answers an unknown route in the same shape as every error", async () => {
+  const answer = await testService().call("PUT", "/tasks");
+  expectRefusal(answer, 404, "unknown_route", /PUT/);
+  expect(answer.headers.get("x-request-id")).toBeTruthy();
+});
+
+it("lets any origin call the task routes, and none the operator's", async () => {
+  const service = testService();
+  const headers = { origin: "https://app.example.com", "access-control-request-method": "POST" };
+  expect((await service.call("OPTIONS", "/tasks", { headers })).headers.get("access-control-allow-headers")).toMatch(
+    /Idempotency-Key/,
+  );
+  const refused = await service.create({ operation: "nonsense" }, headers);
+  expect(refused.headers.get("access-control-allow-origin")).toBe("*");
+  expect(refused.headers.get("access-control-expose-headers")).toMatch(/Retry-After.*X-RateLimit-Remaining/);
+  expect(
+    (await service.call("OPTIONS", "/admin/accounts", { headers })).headers.get("access-control-allow-origin"),
+  ).toBeNull();
+});
+
+it("describes each operation's own options in openapi.json", async () => {
+  const { openapi, paths } = (await testService().call("GET", "/openapi.json")).body;
+  const forms = paths["/api/v1/tasks"].post.requestBody.content["multipart/form-data"].schema.anyOf;
+  expect(openapi).toBe("3.1.0");
+  expect(forms.map(({ title }) => title)).toEqual(OPERATION_NAMES);
+  expect(forms[1].properties.dpi).toMatchObject({ type: "integer", minimum: 36, maximum: 600, default: 150 });
+  expect(forms[0].properties.dpi).toBeUndefined();
+  expect(paths["/api/v1/tasks/{taskId}/download"].get.security).toEqual([{ taskToken: [] }]);
+});
