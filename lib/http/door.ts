@@ -14,6 +14,8 @@ export interface Door {
   uploadOrigin?: string;
   /** The platform delivers no answer until the whole body is read. */
   halfDuplex?: boolean;
+  /** Callers come by HTTPS, though the platform hands their requests on as plain HTTP. */
+  behindTls?: boolean;
 }
 
 /** What a door knows about one request, passed as the second argument of `app.fetch`. */
@@ -44,10 +46,11 @@ export const credentialsOf = ({ req, env }: Exchange): Credentials => ({
 });
 
 /** The service's address as this caller reaches it. */
-export function originOf({ req, var: { services } }: Exchange): string {
+export function originOf({ req, var: { services, door } }: Exchange): string {
   const { publicUrl, trustedProxies } = services.settings;
   if (publicUrl) return publicUrl;
   const url = new URL(req.url);
-  if (trustedProxies > 0 && req.header("x-forwarded-proto")?.startsWith("https")) url.protocol = "https:";
+  const isForwardedTls = trustedProxies > 0 && req.header("x-forwarded-proto")?.startsWith("https");
+  if (door.behindTls || isForwardedTls) url.protocol = "https:";
   return url.origin;
 }

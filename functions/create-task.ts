@@ -1,0 +1,18 @@
+import { deployed } from "../lib/aws/deployment.ts";
+import { kmsKeys } from "../lib/aws/kms-keys.ts";
+import { s3Files } from "../lib/aws/s3-files.ts";
+import { createApp } from "../lib/http/app.ts";
+import { createTaskRoute } from "../lib/http/routes/create-task.ts";
+import { functionEngine } from "./wiring/engine.ts";
+import { bufferedHandler, GATEWAY_DOOR } from "./wiring/gateway.ts";
+import { taskQueue } from "./wiring/queue.ts";
+import { functionServices } from "./wiring/services.ts";
+
+const services = functionServices({
+  files: s3Files(deployed("bucket")),
+  queue: taskQueue(),
+  keys: kmsKeys(deployed("keyArn")),
+  engine: functionEngine({ inspectors: 1 }),
+});
+
+export const handler = bufferedHandler(createApp([createTaskRoute], services, GATEWAY_DOOR));

@@ -1,0 +1,46 @@
+import { Logger } from "@aws-lambda-powertools/logger";
+import { injectLambdaContext } from "@aws-lambda-powertools/logger/middleware";
+import { deployed } from "../../lib/aws/deployment.ts";
+import { dynamoRecords } from "../../lib/aws/dynamo-records.ts";
+import { readSettings } from "../../lib/contract/settings.ts";
+import { systemClock } from "../../lib/service/clock.ts";
+import type { Keys, Log, Ports } from "../../lib/service/ports.ts";
+import { createServices, type Services } from "../../lib/service/services.ts";
+
+const logger = new Logger({ serviceName: "filemill" });
+
+export const log: Log = {
+  info: (message, fields = {}) => logger.info(message, fields),
+  warn: (message, fields = {}) => logger.warn(message, fields),
+  error: (message, fields = {}) => logger.error(message, fields),
+};
+
+/** Puts the invocation's id on every line. The event, which holds files and tokens, is never logged. */
+export const logContext = () => injectLambdaContext(logger, { logEvent: false });
+
+/** A timeout is left to Lambda, which restarts the process. middy's early one would leave the work running in it. */
+export const UNTIMED = { timeoutEarlyInMillis: 0 };
+
+type Wiring = Partial<Omit<Ports, "keys">> & { keys?: Partial<Keys> };
+
+/** Each function names the ports that it uses, so that its bundle holds no client that its role could not use. */
+export function functionServices({ keys, ...wired }: Wiring): Services {
+  const ports: Ports = {
+    records: dynamoRecords(deployed("table")),
+    files: unwired("files"),
+    queue: unwired("queue"),
+    engine: unwired("engine"),
+    keys: unwired("keys", keys),
+    clock: systemClock,
+    log,
+    ...wired,
+  };
+  return createServices(ports, readSettings(process.env));
+}
+
+function unwired<Port extends object>(port: string, present: Partial<Port> = {}): Port {
+  const refuse = (member: string | symbol) => async () => {
+    throw new Error(`This function is not wired to ${port}.${String(member)}.`);
+  };
+  return new Proxy(present as Port, { get: (target, member) => Reflect.get(target, member) ?? refuse(member) });
+}

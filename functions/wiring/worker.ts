@@ -1,0 +1,25 @@
+import middy from "@middy/core";
+import type { SQSEvent } from "aws-lambda";
+import { deployed } from "../../lib/aws/deployment.ts";
+import { guardDutyScanner } from "../../lib/aws/guardduty-scanner.ts";
+import { s3Files } from "../../lib/aws/s3-files.ts";
+import { workOn } from "../../lib/aws/sqs-deliveries.ts";
+import { sqsPostpone } from "../../lib/aws/sqs-queue.ts";
+import { withTaskMetrics } from "../../lib/aws/task-metrics.ts";
+import type { Programs } from "../../lib/engine/programs/locate.ts";
+import { functionEngine } from "./engine.ts";
+import { functionServices, log, logContext, UNTIMED } from "./services.ts";
+
+/** Of the function's 300, the rest is for fetching the input and storing the result. */
+const ENGINE_SECONDS = 270;
+
+export function workerHandler(queueUrl: string, programs: Programs) {
+  const services = functionServices({
+    files: s3Files(deployed("bucket")),
+    scanner: deployed("guardDuty") === "true" ? guardDutyScanner(deployed("bucket")) : undefined,
+    engine: functionEngine({ workers: 1, programs, seconds: ENGINE_SECONDS }),
+    log: withTaskMetrics(log, deployed("deployment")),
+  });
+  const postpone = sqsPostpone(queueUrl);
+  return middy((event: SQSEvent) => workOn(event, postpone, services), UNTIMED).use(logContext());
+}

@@ -1,0 +1,16 @@
+/** Where and as whom to call. On AWS it stays empty, and the SDK takes both from the function's environment. */
+export interface Connection {
+  endpoint?: string;
+  region?: string;
+  credentials?: { accessKeyId: string; secretAccessKey: string };
+}
+
+/** Three attempts of this length fit into API Gateway's 29 seconds. */
+const ANSWER_SECONDS = 8;
+
+/** Left alone, the SDK waits for an answer for ever. */
+export const clientConfig = (connection: Connection, answerSeconds = ANSWER_SECONDS) => ({
+  endpoint: process.env.AWS_ENDPOINT_URL || undefined,
+  ...connection,
+  requestHandler: { connectionTimeout: 5000, requestTimeout: answerSeconds * 1000, throwOnRequestTimeout: true },
+});

@@ -1,0 +1,19 @@
+import { SettingError, variableOf } from "../contract/settings.ts";
+
+/** What the stack tells a function about its surroundings. `table` travels as `FILEMILL_TABLE`, and so on. */
+export type DeploymentFact =
+  "deployment" | "table" | "bucket" | "keyArn" | "pdfQueue" | "imageQueue" | "adminSecret" | "guardDuty";
+
+export const METRICS_NAMESPACE = "Filemill";
+
+export type TaskMetric =
+  "TasksCompleted" | "TasksFailedByFile" | "TasksFailedByService" | "BytesIn" | "BytesOut" | "ProcessingTime";
+
+/** Binds a wrapped secret to its use, and lets a role's right to the key be narrowed to that use. */
+export const WRAPPING_CONTEXT = { purpose: "filemill-secret" };
+
+export function deployed(fact: DeploymentFact): string {
+  const value = process.env[variableOf(fact)];
+  if (!value) throw new SettingError(`${variableOf(fact)} is not set. The Filemill construct sets it.`);
+  return value;
+}

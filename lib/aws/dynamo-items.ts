@@ -1,0 +1,52 @@
+import type { AttributeValue } from "@aws-sdk/client-dynamodb";
+import {
+  type Counters,
+  type Filing,
+  type IndexName,
+  type RecordKey,
+  STORED_FORMAT,
+  type StoredRecord,
+} from "../service/ports.ts";
+import { TABLE_INDEXES, TABLE_KEY, TTL_ATTRIBUTE } from "./table-layout.ts";
+
+export type Item = Record<string, AttributeValue>;
+
+/** Each counter is an attribute of its own, since DynamoDB cannot add inside a map that may not exist yet. */
+export const COUNTER_PREFIX = "count:";
+
+export const numberValue = (value: number) => ({ N: String(value) });
+export const ttlValue = (purgeAt: number) => numberValue(Math.ceil(purgeAt / 1000));
+
+export const itemKey = ({ partition, sort }: RecordKey): Item => ({
+  [TABLE_KEY.partition]: { S: partition },
+  [TABLE_KEY.sort]: { S: sort },
+});
+
+export function documentItem(key: RecordKey, data: object, revision: string, filing: Filing): Item {
+  const item: Item = {
+    ...itemKey(key),
+    format: numberValue(STORED_FORMAT),
+    revision: { S: revision },
+    data: { S: JSON.stringify(data) },
+  };
+  if (filing.purgeAt !== undefined) item[TTL_ATTRIBUTE] = ttlValue(filing.purgeAt);
+  for (const [index, attributes] of Object.entries(TABLE_INDEXES)) {
+    const place = filing.indexes?.[index as IndexName];
+    if (!place) continue;
+    item[attributes.partition] = { S: place.group };
+    item[attributes.sort] = { S: place.position };
+  }
+  return item;
+}
+
+export function countersOf(item: Item): Counters {
+  const counters = Object.entries(item).filter(([name]) => name.startsWith(COUNTER_PREFIX));
+  return Object.fromEntries(counters.map(([name, { N }]) => [name.slice(COUNTER_PREFIX.length), Number(N)]));
+}
+
+export const recordOf = (item: Item): StoredRecord => ({
+  key: { partition: item[TABLE_KEY.partition]?.S ?? "", sort: item[TABLE_KEY.sort]?.S ?? "" },
+  format: Number(item.format?.N),
+  revision: item.revision?.S ?? "",
+  data: item.data?.S ? JSON.parse(item.data.S) : (item.members?.SS ?? countersOf(item)),
+});

@@ -1,0 +1,52 @@
+import { Readable } from "node:stream";
+import type { APIGatewayProxyEvent, APIGatewayProxyResult } from "aws-lambda";
+
+/** The request as its caller sent it. `event.path` lacks the stage or base path, which `requestContext.path` has. */
+export function requestOf(event: APIGatewayProxyEvent): Request {
+  const { httpMethod: method, requestContext, body, isBase64Encoded } = event;
+  const url = new URL(`https://${requestContext.domainName}${requestContext.path}`);
+  for (const [name, value] of pairsOf(event.multiValueQueryStringParameters)) url.searchParams.append(name, value);
+  const headers = new Headers();
+  // Headers takes bytes as Latin-1 text, as Node's own server gives them, and throws on any other character.
+  for (const [name, value] of pairsOf(event.multiValueHeaders))
+    headers.append(name, Buffer.from(value).toString("latin1"));
+  const hasBody = body !== null && method !== "GET" && method !== "HEAD";
+  return new Request(url, {
+    method,
+    headers,
+    body: hasBody ? Buffer.from(body, isBase64Encoded ? "base64" : "utf8") : null,
+  });
+}
+
+/** What X-Forwarded-For held before API Gateway added the address that it saw. */
+export function claimedForwarding({ headers }: Request, sourceIp: string): string {
+  const hops = (headers.get("x-forwarded-for") ?? "").split(",");
+  return (hops.at(-1)?.trim() === sourceIp ? hops.slice(0, -1) : hops).join(",");
+}
+
+/** Always base64: the API counts every media type as binary, so the gateway decodes whatever the caller accepts. */
+export async function bufferedResult(response: Response): Promise<APIGatewayProxyResult> {
+  const body = Buffer.from(await response.arrayBuffer()).toString("base64");
+  return { ...headOf(response), body, isBase64Encoded: true };
+}
+
+export function streamedResult(response: Response) {
+  async function* chunks() {
+    // The runtime sends the status and headers with the first write, so an empty body needs one too.
+    yield "";
+    if (response.body) yield* response.body;
+  }
+  return { ...headOf(response), body: Readable.from(chunks()) };
+}
+
+function headOf({ status, headers }: Response) {
+  const cookies = headers.getSetCookie();
+  return {
+    statusCode: status,
+    headers: Object.fromEntries([...headers].filter(([name]) => name !== "set-cookie")),
+    ...(cookies.length > 0 && { multiValueHeaders: { "set-cookie": cookies } }),
+  };
+}
+
+const pairsOf = (lists: Record<string, string[] | undefined> | null) =>
+  Object.entries(lists ?? {}).flatMap(([name, values = []]) => values.map((value) => [name, value] as const));

@@ -1,0 +1,73 @@
+import type { Readable } from "node:stream";
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  HeadBucketCommand,
+  PutObjectCommand,
+  paginateListObjectsV2,
+  S3Client,
+} from "@aws-sdk/client-s3";
+import { createPresignedPost } from "@aws-sdk/s3-presigned-post";
+import type { Files } from "../service/ports.ts";
+import { type Connection, clientConfig } from "./client-config.ts";
+
+/** The time covers sending a result of 100 MB, but not reading one. */
+const ANSWER_SECONDS = 20;
+
+export function s3Client(connection: Connection): S3Client {
+  const config = clientConfig(connection, ANSWER_SECONDS);
+  return new S3Client({ ...config, forcePathStyle: Boolean(config.endpoint) });
+}
+
+/** No call names a key: the bucket's default encryption applies to all of them, browser uploads included. */
+export function s3Files(bucket: string, connection: Connection = {}): Files {
+  const client = s3Client(connection);
+  const at = (name: string) => ({ Bucket: bucket, Key: name });
+  return {
+    async put(name, bytes) {
+      await client.send(new PutObjectCommand({ ...at(name), Body: bytes }));
+    },
+
+    async open(name) {
+      const object = await client.send(new GetObjectCommand(at(name))).catch(missing);
+      return object && { bytes: object.ContentLength ?? 0, stream: object.Body as Readable };
+    },
+
+    async remove(name) {
+      await client.send(new DeleteObjectCommand(at(name)));
+    },
+
+    async list(folder, before) {
+      const names: string[] = [];
+      for await (const page of paginateListObjectsV2({ client }, { Bucket: bucket, Prefix: `${folder}/` })) {
+        for (const { Key = "" } of page.Contents ?? []) {
+          // S3 lists in order, so the files that are not yet due are never paged through.
+          if (Key >= `${folder}/${before}`) return names;
+          names.push(Key);
+        }
+      }
+      return names;
+    },
+
+    signUpload: (name, bytes, expiresAt) =>
+      createPresignedPost(client, {
+        ...at(name),
+        Conditions: [["content-length-range", bytes, bytes]],
+        Expires: Math.floor((expiresAt - Date.now()) / 1000),
+      }),
+
+    async probe() {
+      await client.send(new HeadBucketCommand({ Bucket: bucket }));
+    },
+  };
+}
+
+/** Where upload forms are posted. Read from a form, which takes no call, so that it is the very host that the SDK picks. */
+export async function uploadOriginOf(files: Files): Promise<string> {
+  return new URL((await files.signUpload("uploads/none", 0, Date.now())).url).origin;
+}
+
+/** S3 says NoSuchKey only to a role that may list the bucket. Any other gets AccessDenied. */
+export function missing(error: unknown): undefined {
+  if ((error as Error).name !== "NoSuchKey") throw error;
+}

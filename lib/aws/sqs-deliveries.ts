@@ -1,0 +1,41 @@
+import type { SQSBatchResponse, SQSEvent, SQSRecord } from "aws-lambda";
+import { bestEffort, type Services } from "../service/services.ts";
+import { failUndeliverable, processTask } from "../service/tasks/worker.ts";
+import type { Postpone } from "./sqs-queue.ts";
+
+const LONGEST_PAUSE_SECONDS = 300;
+
+/** Processes each message's task. Lambda deletes every message that is not named in the answer. */
+export function workOn(event: SQSEvent, postpone: Postpone, services: Services): Promise<SQSBatchResponse> {
+  return settleEach(event, async ({ body: taskId, receiptHandle, attributes }) => {
+    const disposition = await processTask(taskId, services).catch((error) => {
+      services.log.error("Delivery failed", { taskId, error });
+      // Doubling, so that the queue's ten deliveries outlast an outage of twenty minutes.
+      const pause = 5 * 2 ** (Number(attributes.ApproximateReceiveCount) - 1);
+      return { done: false, retryAfterSeconds: Math.min(pause, LONGEST_PAUSE_SECONDS) } as const;
+    });
+    if (disposition.done) return true;
+    await bestEffort("postpone a message", services, () => postpone(receiptHandle, disposition.retryAfterSeconds));
+    return false;
+  });
+}
+
+export function failDeadLetters(event: SQSEvent, services: Services): Promise<SQSBatchResponse> {
+  return settleEach(event, async ({ body: taskId }) => {
+    try {
+      await failUndeliverable(taskId, services);
+      return true;
+    } catch (error) {
+      services.log.error("Could not fail an undeliverable task", { taskId, error });
+      return false;
+    }
+  });
+}
+
+async function settleEach(event: SQSEvent, settle: (message: SQSRecord) => Promise<boolean>) {
+  const batchItemFailures: SQSBatchResponse["batchItemFailures"] = [];
+  for (const message of event.Records) {
+    if (!(await settle(message))) batchItemFailures.push({ itemIdentifier: message.messageId });
+  }
+  return { batchItemFailures };
+}

@@ -1,0 +1,29 @@
+import { Metrics, MetricUnit } from "@aws-lambda-powertools/metrics";
+import { REASONS, type Reason } from "../contract/errors.ts";
+import type { Log } from "../service/ports.ts";
+import { METRICS_NAMESPACE, type TaskMetric } from "./deployment.ts";
+
+/** The same log, which also turns each "Task ended" line into metrics. That line is written once for each task. */
+export function withTaskMetrics(log: Log, deployment: string): Log {
+  const metrics = new Metrics({ namespace: METRICS_NAMESPACE, serviceName: deployment });
+  const add = (name: TaskMetric, unit: keyof typeof MetricUnit, value: unknown) =>
+    typeof value === "number" && metrics.addMetric(name, MetricUnit[unit], value);
+  return {
+    ...log,
+    info(message, fields = {}) {
+      log.info(message, fields);
+      if (message !== "Task ended") return;
+      add(outcomeOf(fields.reason as Reason | undefined), "Count", 1);
+      add("BytesIn", "Bytes", fields.bytesIn);
+      add("BytesOut", "Bytes", fields.bytesOut);
+      add("ProcessingTime", "Milliseconds", fields.milliseconds);
+      metrics.publishStoredMetrics();
+    },
+  };
+}
+
+/** Only a failure that is the service's own fault should wake anyone. */
+function outcomeOf(reason: Reason | undefined): TaskMetric {
+  if (!reason) return "TasksCompleted";
+  return REASONS[reason] >= 500 && reason !== "cancelled" ? "TasksFailedByService" : "TasksFailedByFile";
+}
