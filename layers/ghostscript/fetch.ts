@@ -22,13 +22,17 @@ export function pinnedProgramsFolder(): string {
 
 export const findInstaller = () => INSTALLERS.find((name) => spawnSync(name, ["--version"]).status === 0);
 
+/** A program of the conda family, or a function that creates the environment at `prefix` some other way. */
+export type Installer = string | ((prefix: string) => void);
+
 /** Has `installer` fetch the pinned Linux x86-64 builds, on any host, and leaves `bin` and `lib` in `folder`. */
-export function fetchPrograms(installer: string, folder: string): void {
+export function fetchPrograms(installer: Installer, folder: string): void {
   mkdirSync(dirname(folder), { recursive: true });
   const staging = mkdtempSync(`${folder}-staging-`);
   const [prefix, picked] = [join(staging, "prefix"), join(staging, "picked")];
   try {
-    install(installer, prefix);
+    if (typeof installer === "string") install(installer, prefix);
+    else installer(prefix);
     for (const { name, version, build, sha256, files } of manifest.packages) {
       const record = readFileSync(join(prefix, "conda-meta", `${name}-${version}-${build}.json`), "utf8");
       if (JSON.parse(record).sha256 !== sha256)
@@ -45,12 +49,19 @@ export function fetchPrograms(installer: string, folder: string): void {
   }
 }
 
-function install(installer: string, prefix: string): void {
+/** The arguments and variables with which `installer` creates the environment at `prefix`. */
+export function installCommand(installer: string, prefix: string) {
   // Ghostscript's binary holds its install prefix: a fixed one keeps the layer the same from build to build.
   const relocation = installer === "micromamba" ? ["--relocate-prefix", "/opt"] : [];
   const channel = ["--override-channels", "--channel", manifest.channel];
-  const args = ["create", "--yes", "--quiet", "--no-deps", "--prefix", prefix, ...relocation, ...channel];
-  const env = { ...process.env, CONDA_SUBDIR: manifest.platform, CONDA_OVERRIDE_GLIBC: "2.34" };
-  const { status, stderr } = spawnSync(installer, [...args, ...PACKAGE_SPECS], { env, encoding: "utf8" });
+  return {
+    args: ["create", "--yes", "--quiet", "--no-deps", "--prefix", prefix, ...relocation, ...channel, ...PACKAGE_SPECS],
+    variables: { CONDA_SUBDIR: manifest.platform, CONDA_OVERRIDE_GLIBC: "2.34" },
+  };
+}
+
+function install(installer: string, prefix: string): void {
+  const { args, variables } = installCommand(installer, prefix);
+  const { status, stderr } = spawnSync(installer, args, { env: { ...process.env, ...variables }, encoding: "utf8" });
   if (status !== 0) throw new Error(`${installer} could not fetch Ghostscript and qpdf: ${stderr?.trim().slice(-600)}`);
 }

@@ -1,0 +1,61 @@
+import { cpSync, existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { FileSystem, Stack } from "aws-cdk-lib";
+import type { Construct } from "constructs";
+import { cachedFolder } from "../../../layers/cache.ts";
+import { ghostscriptLayerFolder } from "../../../layers/ghostscript/layer.ts";
+import { type Cpu, installedPackages } from "../../../layers/locked-packages.ts";
+import { copySharp, sharpLayerFolder } from "../../../layers/sharp/layer.ts";
+import { packagePath } from "../../local/package-path.ts";
+import { BUILT_FOLDER, type BundleName, needsOf, readManifest } from "./manifest.ts";
+
+const SITE_FOLDER = packagePath("dist/site");
+
+export interface Platform {
+  cpu: Cpu;
+  /** Without layers, a bundle carries sharp and the programs itself. */
+  hasLayers: boolean;
+}
+
+/** The folders that the stack uploads. */
+export interface Assets {
+  bundle(name: BundleName, platform: Platform): string;
+  sharpLayer(): string;
+  ghostscriptLayer(): string;
+}
+
+export const BUILT_ASSETS: Assets = {
+  bundle: bundleFolder,
+  sharpLayer: () => sharpLayerFolder(readManifest().sharp),
+  ghostscriptLayer: ghostscriptLayerFolder,
+};
+
+/** Commands that upload nothing, such as `cdk destroy` and `cdk list`, fetch nothing either. */
+export function assetsFor(scope: Construct): Assets {
+  if (Stack.of(scope).bundlingRequired) return BUILT_ASSETS;
+  const placeholder = () => cachedFolder("placeholder", "", (folder) => writeFileSync(join(folder, "not-built"), ""));
+  return { bundle: placeholder, sharpLayer: placeholder, ghostscriptLayer: placeholder };
+}
+
+function bundleFolder(name: BundleName, { cpu, hasLayers }: Platform): string {
+  const { modules, sharp, unbundled } = readManifest();
+  const needs = needsOf(name);
+  const copies = modules[name].map((module) => ({ from: join(BUILT_FOLDER, module), to: module }));
+  if (needs.site && existsSync(SITE_FOLDER)) copies.push({ from: SITE_FOLDER, to: "site" });
+  const built = copies.map(({ from, to }) => [to, FileSystem.fingerprint(from)]);
+
+  // These come from the cache, where a folder's name already stands for its contents.
+  const fetched = [];
+  if (needs.engine && Object.keys(unbundled.packages).length > 0) {
+    fetched.push({ from: installedPackages(unbundled, cpu), to: "node_modules" });
+  }
+  if (needs.programs && !hasLayers) fetched.push({ from: ghostscriptLayerFolder(), to: "." });
+  const ownSharp = needs.engine && !hasLayers && sharp;
+
+  const recipe = { built, fetched, ownSharp, cpu };
+  copies.push(...fetched);
+  return cachedFolder(name, recipe, (folder) => {
+    for (const { from, to } of copies) cpSync(from, join(folder, to), { recursive: true });
+    if (ownSharp) copySharp(ownSharp, cpu, join(folder, "node_modules"));
+  });
+}

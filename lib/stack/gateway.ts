@@ -1,0 +1,102 @@
+import {
+  type DomainName,
+  EndpointType,
+  type IResource,
+  LambdaIntegration,
+  ResponseTransferMode,
+  RestApi,
+  SecurityPolicy,
+} from "aws-cdk-lib/aws-apigateway";
+import { Duration, Stack } from "aws-cdk-lib";
+import { Certificate } from "aws-cdk-lib/aws-certificatemanager";
+import { Construct } from "constructs";
+import { variableOf } from "../contract/settings.ts";
+import type { BundleName } from "./code/manifest.ts";
+import { EventFunction } from "./event-function.ts";
+import { except } from "./exceptions.ts";
+import type { Foundation } from "./foundation.ts";
+import { reshapeGatewayErrors } from "./gateway-errors.ts";
+
+/** With resources under /v1, this makes the contract's /api/v1 exact. */
+const STAGE = "api";
+/** As long as API Gateway waits for a buffered answer. */
+const ANSWER_SECONDS = 29;
+/** A result of 100 MB streams at about 2 MB a second. */
+const DOWNLOAD_SECONDS = 300;
+/** A held status call takes one of the account's executions, and a new account has ten. */
+const DEFAULTS = { [variableOf("maxWaitSeconds")]: "2" };
+
+/** The door that every region has. */
+export class Gateway extends Construct {
+  readonly api: RestApi;
+  readonly domain?: DomainName;
+  /** Without a path: the pages are at /api/, and the routes under /api/v1. */
+  readonly origin: string;
+  readonly functions: EventFunction[] = [];
+
+  constructor(scope: Construct, id: string, foundation: Foundation) {
+    super(scope, id);
+    const { domainName, certificateArn, requestsPerSecond } = foundation.plan;
+    this.api = new RestApi(this, "Api", {
+      // Its metrics are filed under this name, so two deployments must not share it.
+      restApiName: foundation.name,
+      description: "Filemill",
+      endpointTypes: [EndpointType.REGIONAL],
+      // Any narrower list has the gateway treat some upload or image as text, and damage it.
+      binaryMediaTypes: ["*/*"],
+      cloudWatchRole: false,
+      deployOptions: { stageName: STAGE, throttlingRateLimit: requestsPerSecond, throttlingBurstLimit: requestsPerSecond },
+    });
+    this.api.node.tryRemoveChild("Endpoint");
+    this.addRoutes(foundation);
+    reshapeGatewayErrors(this.api);
+    if (domainName && certificateArn) {
+      this.domain = this.api.addDomainName("Domain", {
+        domainName,
+        certificate: Certificate.fromCertificateArn(this, "Certificate", certificateArn),
+        basePath: STAGE,
+        securityPolicy: SecurityPolicy.TLS_1_2,
+      });
+    }
+    const { region, urlSuffix } = Stack.of(this);
+    this.origin = `https://${domainName ?? `${this.api.restApiId}.execute-api.${region}.${urlSuffix}`}`;
+
+    const noStageLogs = "Stage logs need a role that is set for the whole account. The functions keep their own logs.";
+    const ownChecks = "The service checks API keys, task tokens and the operator token itself, as its contract says.";
+    except(this.api, {
+      APIG1: noStageLogs,
+      APIG2: "The functions validate each request by the schemas of openapi.json. The gateway cannot read multipart.",
+      APIG3: "A web ACL costs more than the whole idle service. The stage is throttled, and a team may attach one.",
+      APIG4: ownChecks,
+      APIG6: noStageLogs,
+      COG4: ownChecks,
+    });
+  }
+
+  private addRoutes(foundation: Foundation): void {
+    const lambda = (bundle: BundleName, memoryMb: number, seconds = ANSWER_SECONDS) => {
+      const made = new EventFunction(this, bundle, { memoryMb, seconds, defaults: DEFAULTS }, foundation);
+      this.functions.push(made);
+      return made.lambda;
+    };
+    const options = { allowTestInvoke: false };
+    const site = new LambdaIntegration(lambda("site", 1024), { scopePermissionToMethod: false });
+    // A resource that has any method of its own is not reliably left to a greedy path beside it.
+    const served = (resource: IResource) => {
+      resource.addMethod("ANY", site);
+      return resource;
+    };
+
+    const version = served(served(this.api.root).addResource("v1"));
+    for (const parent of [this.api.root, version]) served(parent.addResource("{proxy+}"));
+    const tasks = served(version.addResource("tasks"));
+    const task = served(tasks.addResource("{taskId}"));
+    const download = served(task.addResource("download"));
+    // One whole processor, for checking the file.
+    tasks.addMethod("POST", new LambdaIntegration(lambda("create-task", 1769), options));
+    task.addMethod("GET", new LambdaIntegration(lambda("get-task", 512), options));
+    if (foundation.plan.localstack) return;
+    const streamed = { responseTransferMode: ResponseTransferMode.STREAM, timeout: Duration.seconds(DOWNLOAD_SECONDS) };
+    download.addMethod("GET", new LambdaIntegration(lambda("download", 512, DOWNLOAD_SECONDS), { ...options, ...streamed }));
+  }
+}

@@ -1,0 +1,123 @@
+import { Stack } from "aws-cdk-lib";
+import {
+  Alarm,
+  AlarmStatusWidget,
+  ComparisonOperator,
+  Dashboard,
+  GraphWidget,
+  type IMetric,
+  MathExpression,
+  TreatMissingData,
+} from "aws-cdk-lib/aws-cloudwatch";
+import { SnsAction } from "aws-cdk-lib/aws-cloudwatch-actions";
+import { PolicyStatement, ServicePrincipal } from "aws-cdk-lib/aws-iam";
+import { Topic } from "aws-cdk-lib/aws-sns";
+import { EmailSubscription } from "aws-cdk-lib/aws-sns-subscriptions";
+import { Construct } from "constructs";
+import { PERIOD, signalsOf, type Watched } from "./signals.ts";
+
+const SERVER_ERRORS_TOLERATED = 4;
+
+export class Monitoring extends Construct {
+  readonly topic: Topic;
+  readonly dashboard: Dashboard;
+  private readonly alarms: Alarm[] = [];
+
+  constructor(scope: Construct, id: string, watched: Watched) {
+    super(scope, id);
+    this.topic = this.newTopic(watched.foundation.plan.alarmEmail);
+    this.addAlarms(watched);
+    this.dashboard = this.newDashboard(watched);
+  }
+
+  private newTopic(email: string | undefined): Topic {
+    const topic = new Topic(this, "Alarms", { enforceSSL: true });
+    // Enforcing TLS replaces the default policy, which is what let CloudWatch publish.
+    topic.addToResourcePolicy(
+      new PolicyStatement({
+        principals: [new ServicePrincipal("cloudwatch.amazonaws.com")],
+        actions: ["sns:Publish"],
+        resources: [topic.topicArn],
+        conditions: { StringEquals: { "aws:SourceAccount": Stack.of(this).account } },
+      }),
+    );
+    if (email) topic.addSubscription(new EmailSubscription(email));
+    return topic;
+  }
+
+  private addAlarms(watched: Watched): void {
+    const { processing, foundation } = watched;
+    const { ofTasks, ofLanes, serverErrors } = signalsOf(watched);
+    for (const [door, metric] of Object.entries(serverErrors)) {
+      this.alarm(`${door}Errors`, metric, SERVER_ERRORS_TOLERATED, "Callers are getting 5xx answers.");
+    }
+    this.alarm("TasksFailed", ofTasks("TasksFailedByService"), 0, "A task failed through no fault of its file.");
+    const deadLetters = processing.deadLetters.lambda.metricInvocations({ period: PERIOD });
+    this.alarm("DeadLetters", deadLetters, 0, "A task's message was given up on. Read the workers' logs.");
+
+    const [pdf, image] = ofLanes("ApproximateAgeOfOldestMessage") as [IMetric, IMetric];
+    const oldest = new MathExpression({ expression: "MAX([pdf, image])", usingMetrics: { pdf, image }, period: PERIOD });
+    // A message that is being worked on ages too, so one whole attempt is added.
+    const patience = foundation.plan.settings.maxQueueSeconds + (processing.workers.pdf.lambda.timeout?.toSeconds() ?? 0);
+    this.alarm("Backlog", oldest, patience, "Tasks are waiting too long. Raise workers, or read their logs.");
+
+    const { lambda } = processing.sweep;
+    const usingMetrics = { runs: lambda.metricInvocations(), errors: lambda.metricErrors() };
+    const goodRuns = new MathExpression({ expression: "runs - errors", usingMetrics, period: PERIOD });
+    this.notify(
+      new Alarm(this, "SweepStopped", {
+        alarmDescription: "No sweep has succeeded for half an hour, so expired files are not being deleted.",
+        metric: goodRuns,
+        comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
+        threshold: 1,
+        evaluationPeriods: 6,
+        treatMissingData: TreatMissingData.BREACHING,
+      }),
+    );
+  }
+
+  private alarm(id: string, metric: IMetric, tolerated: number, alarmDescription: string): void {
+    this.notify(
+      new Alarm(this, id, {
+        alarmDescription,
+        metric,
+        comparisonOperator: ComparisonOperator.GREATER_THAN_THRESHOLD,
+        threshold: tolerated,
+        evaluationPeriods: 1,
+        treatMissingData: TreatMissingData.NOT_BREACHING,
+      }),
+    );
+  }
+
+  private notify(alarm: Alarm): void {
+    alarm.addAlarmAction(new SnsAction(this.topic));
+    this.alarms.push(alarm);
+  }
+
+  private newDashboard(watched: Watched): Dashboard {
+    const { ofTasks, ofLanes, ofFunctions, requests, refusals, serverErrors } = signalsOf(watched);
+    const graph = (title: string, left: IMetric[]) => new GraphWidget({ title, left, width: 8 });
+    const outcomes = ["TasksCompleted", "TasksFailedByFile", "TasksFailedByService"] as const;
+    const times = ["p50", "p95"].map((statistic) => ofTasks("ProcessingTime", { statistic, label: statistic }));
+    return new Dashboard(this, "Dashboard", {
+      widgets: [
+        [new AlarmStatusWidget({ title: "Alarms", alarms: this.alarms, width: 24 })],
+        [
+          graph("Tasks", outcomes.map((outcome) => ofTasks(outcome))),
+          graph("Processing time", times),
+          graph("Bytes", [ofTasks("BytesIn"), ofTasks("BytesOut")]),
+        ],
+        [
+          graph("Requests", Object.values(requests)),
+          graph("4xx answers", Object.values(refusals)),
+          graph("5xx answers", Object.values(serverErrors)),
+        ],
+        [
+          graph("Waiting messages", ofLanes("ApproximateNumberOfMessagesVisible")),
+          graph("Function errors", ofFunctions("Errors")),
+          graph("Function throttles", ofFunctions("Throttles")),
+        ],
+      ],
+    });
+  }
+}

@@ -1,0 +1,55 @@
+import { Duration } from "aws-cdk-lib";
+import { Rule, Schedule } from "aws-cdk-lib/aws-events";
+import { LambdaFunction } from "aws-cdk-lib/aws-events-targets";
+import type { IQueue } from "aws-cdk-lib/aws-sqs";
+import { Construct } from "constructs";
+import type { Lane } from "../service/ports.ts";
+import { EventFunction } from "./event-function.ts";
+import type { Foundation } from "./foundation.ts";
+import { grantConsuming } from "./grants.ts";
+
+/** Shorter than a task's lease, so that no attempt outlives its own. */
+const WORKER_SECONDS = 300;
+/** A rule may fire a minute late, and a file must be gone within five of its expiry. */
+const SWEEP_EVERY = Duration.minutes(4);
+/** The least that Lambda allows. */
+const MIN_CONCURRENCY = 2;
+
+/** The functions that no caller waits for. */
+export class Processing extends Construct {
+  readonly workers: Record<Lane, EventFunction>;
+  readonly deadLetters: EventFunction;
+  readonly sweep: EventFunction;
+
+  constructor(scope: Construct, id: string, foundation: Foundation) {
+    super(scope, id);
+    const { plan, queues, storage } = foundation;
+    const consume = (consumer: EventFunction, queue: IQueue, atOnce: number) => {
+      grantConsuming(consumer.role, queue, storage.key);
+      consumer.lambda.addEventSourceMapping("Messages", {
+        eventSourceArn: queue.queueArn,
+        batchSize: 1,
+        reportBatchItemFailures: true,
+        // Unlike reserved concurrency, this deploys in an account that has only ten executions.
+        maxConcurrency: Math.max(atOnce, MIN_CONCURRENCY),
+        enabled: atOnce > 0,
+      });
+      return consumer;
+    };
+    const worker = (lane: Lane) => {
+      const shape = { memoryMb: plan.workerMemoryMb, seconds: WORKER_SECONDS };
+      return consume(new EventFunction(this, `${lane}-worker`, shape, foundation), queues.lanes[lane], plan.workers);
+    };
+
+    this.workers = { pdf: worker("pdf"), image: worker("image") };
+    this.deadLetters = new EventFunction(this, "dead-letters", { memoryMb: 256, seconds: 30 }, foundation);
+    consume(this.deadLetters, queues.deadLetters, MIN_CONCURRENCY);
+    this.sweep = new EventFunction(this, "sweep", { memoryMb: 512, seconds: SWEEP_EVERY.toSeconds() }, foundation);
+    // The next run is the retry.
+    this.sweep.lambda.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: SWEEP_EVERY });
+    new Rule(this, "SweepSchedule", {
+      schedule: Schedule.rate(SWEEP_EVERY),
+      targets: [new LambdaFunction(this.sweep.lambda)],
+    });
+  }
+}

@@ -1,0 +1,133 @@
+import type { LimitChoice } from "../contract/limits.ts";
+
+/** What the service obeys on every platform. Each is the `FILEMILL_*` variable of the same name. */
+export interface ServiceSettings {
+  /**
+   * A preset's name, or single limits laid over one.
+   * @default "reference"
+   */
+  readonly limits?: NonNullable<LimitChoice["preset"]> | LimitChoice;
+  /**
+   * Whether callers without an API key may create tasks.
+   * @default true
+   */
+  readonly anonymous?: boolean;
+  /**
+   * Tasks a day for all anonymous callers together.
+   * @default 1000
+   */
+  readonly anonymousDaily?: number;
+  /**
+   * How many proxies of your own stand in front and append to `X-Forwarded-For`.
+   * @default 0
+   */
+  readonly trustedProxies?: number;
+  /**
+   * How long a task and its result live.
+   * @default 3600
+   */
+  readonly taskSeconds?: number;
+  /**
+   * How long an account's history and usage are kept.
+   * @default 30
+   */
+  readonly historyDays?: number;
+  /**
+   * Creates get 503 while this many tasks wait.
+   * @default 1000
+   */
+  readonly maxQueued?: number;
+  /**
+   * Creates get 503 when a task has waited this long and none has started or ended meanwhile.
+   * @default 300
+   */
+  readonly maxQueueSeconds?: number;
+  /**
+   * The longest that `?wait=` holds a status call. With API Gateway, at most 25.
+   * @default 2 on API Gateway, where each held call takes one of the account's executions; 20 on the Web Function
+   */
+  readonly maxWaitSeconds?: number;
+  /**
+   * The address to put in links, if callers come through a proxy of your own.
+   * @default the address that each request came to
+   */
+  readonly publicUrl?: string;
+}
+
+export interface FilemillProps extends ServiceSettings {
+  /**
+   * PDF tasks processed at once, and as many image tasks: 2 to 1000, or 0 to accept tasks and hold them.
+   * @default 2
+   */
+  readonly workers?: number;
+  /**
+   * A worker's memory, which also sets its share of a processor. A new account allows up to 3008.
+   * @default 2304
+   */
+  readonly workerMemoryMb?: number;
+  /**
+   * Whether to deploy API Gateway, which takes 4.4 MB in one request and 20 MB in two steps.
+   * @default true
+   */
+  readonly apiGateway?: boolean;
+  /**
+   * Whether to deploy the Lambda Web Function, which takes 20 MB in one request.
+   * @default true if the stack's region is known to have Web Functions
+   */
+  readonly webFunction?: boolean;
+  /**
+   * The most requests a second that each door lets in: hundreds up to 1000, then thousands up to 10000.
+   * @default 100
+   */
+  readonly requestsPerSecond?: number;
+  /**
+   * The most environments of the Web Function, each serving eight requests at once.
+   * @default 10
+   */
+  readonly webEnvironments?: number;
+  /**
+   * A custom domain for API Gateway. Needs `certificateArn`.
+   * @default none
+   */
+  readonly domainName?: string;
+  /**
+   * An ACM certificate for `domainName`, in the stack's region.
+   * @default none
+   */
+  readonly certificateArn?: string;
+  /**
+   * Whether a task waits for GuardDuty Malware Protection to find its file clean.
+   * @default false
+   */
+  readonly guardDuty?: boolean;
+  /**
+   * Whether the table and its key outlive the stack.
+   * @default true
+   */
+  readonly retainData?: boolean;
+  /**
+   * A table to adopt, left by an earlier stack or restored from a backup. Needs `keyArn`.
+   * @default a new table
+   */
+  readonly tableName?: string;
+  /**
+   * A KMS key to adopt. Its policy must let the account's IAM policies apply, as a key made by this construct does.
+   * @default a new key
+   */
+  readonly keyArn?: string;
+  /**
+   * An address to subscribe to the alarms.
+   * @default none
+   */
+  readonly alarmEmail?: string;
+  /**
+   * How long logs are kept. One of the periods that CloudWatch Logs offers.
+   * @default 30
+   */
+  readonly logDays?: number;
+  /**
+   * Leaves out what LocalStack's free plan lacks: layers, streamed downloads, the Web Function and monitoring.
+   * @default false
+   */
+  readonly localstack?: boolean;
+}

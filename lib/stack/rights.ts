@@ -1,0 +1,87 @@
+import type { FILE_FOLDERS } from "../service/stored-files.ts";
+import type { BundleName } from "./code/manifest.ts";
+
+export type RecordAction = "GetItem" | "PutItem" | "UpdateItem" | "DeleteItem" | "Query";
+export type FileAction = "GetObject" | "PutObject" | "DeleteObject";
+type Folder = (typeof FILE_FOLDERS)[number];
+
+/** All that one function may do. `grantRights` adds the uses of the key that each of these implies. */
+export interface Rights {
+  /** The partitions that each action may touch, as patterns. */
+  records: Partial<Record<RecordAction, string[]>>;
+  indexes?: ("agenda" | "owner")[];
+  files?: Partial<Record<FileAction, Folder[]>>;
+  /** To list the bucket. Whoever reads files may do so anyway. */
+  listsFiles?: boolean;
+  sendsTasks?: boolean;
+  /** To wrap and unwrap the secret that signs tokens. */
+  signs?: boolean;
+  readsOperatorToken?: boolean;
+}
+
+const ANY = ["*"];
+const ALL_RECORDS = { GetItem: ANY, PutItem: ANY, UpdateItem: ANY, DeleteItem: ANY, Query: ANY };
+
+/** Whichever function first needs the signing secret stores it. */
+const READS_TASKS: Rights = { records: { GetItem: ["task#*", "secret"], PutItem: ["secret"] }, signs: true };
+
+/** Workers open untrusted files, so accounts, API keys and the signing secret are out of their reach. */
+const WORKER: Rights = {
+  records: { GetItem: ["task#*", "workers"], PutItem: ["task#*", "workers"], UpdateItem: ["slots#*", "usage#*"] },
+  files: { GetObject: ["inputs"], PutObject: ["results"], DeleteObject: ["inputs", "results"] },
+};
+
+export const RIGHTS: Record<BundleName, Rights> = {
+  "create-task": {
+    records: {
+      GetItem: ["task#*", "claim#*", "upload#*", "quota#*", "slots#*", "key#*", "key-use#*", "account#*", "workers", "secret"],
+      PutItem: ["task#*", "claim#*", "upload#*", "key-use#*", "secret"],
+      UpdateItem: ["quota#*", "slots#*"],
+      DeleteItem: ["task#*", "claim#*", "upload#*"],
+    },
+    indexes: ["agenda"],
+    files: { GetObject: ["uploads"], PutObject: ["inputs"], DeleteObject: ["inputs", "uploads"] },
+    sendsTasks: true,
+    signs: true,
+  },
+  "get-task": READS_TASKS,
+  download: { ...READS_TASKS, files: { GetObject: ["results"] } },
+  site: {
+    records: ALL_RECORDS,
+    indexes: ["agenda", "owner"],
+    // It stores no file itself, but an upload form acts with the rights of whoever signed it.
+    files: { GetObject: ["results"], PutObject: ["uploads"], DeleteObject: ["inputs", "results"] },
+    signs: true,
+    readsOperatorToken: true,
+  },
+  "pdf-worker": WORKER,
+  "image-worker": WORKER,
+  sweep: {
+    records: {
+      GetItem: ["task#*", "claim#*"],
+      PutItem: ["task#*"],
+      UpdateItem: ["slots#*", "usage#*"],
+      DeleteItem: ["task#*", "claim#*", "upload#*"],
+    },
+    indexes: ["agenda"],
+    files: { DeleteObject: ["inputs", "results", "uploads"] },
+    listsFiles: true,
+    sendsTasks: true,
+  },
+  "dead-letters": {
+    records: { GetItem: ["task#*"], PutItem: ["task#*"], UpdateItem: ["slots#*", "usage#*"] },
+    files: { DeleteObject: ["inputs"] },
+  },
+  web: {
+    records: ALL_RECORDS,
+    indexes: ["agenda", "owner"],
+    files: {
+      GetObject: ["uploads", "results"],
+      PutObject: ["uploads", "inputs"],
+      DeleteObject: ["uploads", "inputs", "results"],
+    },
+    sendsTasks: true,
+    signs: true,
+    readsOperatorToken: true,
+  },
+};
