@@ -22,10 +22,7 @@ const atOnce = <T>(count: number, make: (index: number) => Promise<T>) =>
 
 /** `adapters` is called inside each test, so they may be made in a `beforeAll`. */
 export function describePorts(adapters: () => Adapters) {
-  describeDocuments(() => adapters().records);
-  describeLists(() => adapters().records);
-  describeCountersAndSets(() => adapters().records);
-  describeFiles(adapters);
+  describeStorage(adapters);
 
   describe("queue", () => {
     it("delivers every message, in its own lane", async () => {
@@ -57,6 +54,13 @@ export function describePorts(adapters: () => Adapters) {
       expect(await adapters().keys.adminToken()).toBe(token);
     });
   });
+}
+
+export function describeStorage(adapters: () => Adapters) {
+  describeDocuments(() => adapters().records);
+  describeLists(() => adapters().records);
+  describeCountersAndSets(() => adapters().records);
+  describeFiles(adapters);
 }
 
 function describeDocuments(records: () => Records) {

@@ -48,17 +48,19 @@ export async function admit(applicant: Applicant, services: Services): Promise<T
     await services.queue.send(laneOf(draft), draft.taskId);
     task = await accept(draft, services);
   } catch (cause) {
-    const accepted = await abandonDraft(draft.taskId, services).catch(() => {
-      if (mayBeQueued) throw new UnsettledCreate(undefined, { cause });
-    });
-    if (!accepted) {
-      await clearDraft(draft, services);
-      throw cause;
-    }
-    task = accepted;
+    task = await rollBack(draft, mayBeQueued, cause, services);
   }
   if (uploadId) await bestEffort("discard a used upload", services, () => discardUpload(uploadId, services));
   return task;
+}
+
+/** Throws `cause`, unless a worker has accepted the draft meanwhile: then the create has succeeded after all. */
+async function rollBack(draft: Task, mayBeQueued: boolean, cause: unknown, services: Services): Promise<Task> {
+  const fate = await abandonDraft(draft.taskId, services).catch(() => "unknown" as const);
+  if (typeof fate === "object") return fate;
+  if (!mayBeQueued || fate !== "unknown") await clearDraft(draft, services);
+  // Even a missing record may have been a task, since deleted.
+  throw mayBeQueued && fate !== "abandoned" ? new UnsettledCreate(undefined, { cause }) : cause;
 }
 
 /** Removes what an abandoned draft held. */
@@ -77,7 +79,8 @@ function draftOf({ taskId, claimId, uploadId, caller, order, input }: Applicant,
     callerId: caller.id,
     accountId: caller.accountId,
     holdsSlot: caller.limits.concurrent !== null,
-    idempotency: claimId ? { claimId, uploadId } : undefined,
+    claimId,
+    uploadId,
     createdAt: now,
     expiresAt: now + settings.taskSeconds * SECOND,
     queuedAt: now,

@@ -93,7 +93,7 @@ async function vet(file: SentFile, { order }: Submission, { scanner, engine }: S
 
 async function requireSameSubmission(task: Task, submission: Submission, caller: Caller, services: Services) {
   if (!isDeepStrictEqual(task.order, submission.order)) throw idempotencyMismatch("another operation or other options");
-  if ("uploadId" in submission.source && submission.source.uploadId === task.idempotency?.uploadId) return;
+  if ("uploadId" in submission.source && submission.source.uploadId === task.uploadId) return;
   const { bytes } = await fileOf(submission, caller, services);
   if (sha256(bytes) !== task.input.sha256) throw idempotencyMismatch("another file");
 }

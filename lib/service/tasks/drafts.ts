@@ -10,18 +10,24 @@ export const CREATE_LEASE = MINUTE;
  * Removes a draft, unless it has become a task: then gives that task. Whoever else acts on a draft does so by a
  * conditional write too, so it is accepted or abandoned, never both.
  */
-export async function abandonDraft(taskId: string, services: Services): Promise<Task | undefined> {
+export async function abandonDraft(taskId: string, services: Services): Promise<Task | "abandoned" | "missing"> {
   for (;;) {
     const found = await readTask(taskId, services);
-    if (found?.value.status !== "DRAFT") return found?.value;
-    if (await removeTask(found, services)) return undefined;
+    if (found?.value.status !== "DRAFT") return found?.value ?? "missing";
+    if (await removeTask(found, services)) return "abandoned";
   }
 }
 
 /** The task, or the draft of a create that is still under way. A crashed create's draft is abandoned on sight. */
+export async function recordedTask(taskId: string, services: Services): Promise<Task | undefined> {
+  const task = (await readTask(taskId, services))?.value;
+  const hasCrashed = task?.status === "DRAFT" && services.clock.now() >= task.createdAt + CREATE_LEASE;
+  const fate = hasCrashed ? await abandonDraft(taskId, services) : task;
+  return typeof fate === "object" ? fate : undefined;
+}
+
+/** The same, unless it has expired or been deleted. */
 export async function standingTask(taskId: string, services: Services): Promise<Task | undefined> {
-  let task = (await readTask(taskId, services))?.value;
-  const now = services.clock.now();
-  if (task?.status === "DRAFT" && now >= task.createdAt + CREATE_LEASE) task = await abandonDraft(taskId, services);
-  return task && !isGone(task, now) ? task : undefined;
+  const task = await recordedTask(taskId, services);
+  return task && !isGone(task, services.clock.now()) ? task : undefined;
 }

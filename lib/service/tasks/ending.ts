@@ -4,6 +4,7 @@ import { bestEffort, type Services } from "../services.ts";
 import { releaseClaim } from "./idempotency.ts";
 import { type Failure, hasEnded, inputFile, type PastTask, type Result, resultFile, type Task } from "./task.ts";
 import { readTask, removeTask, replaceWithPast, reviseTask } from "./task-records.ts";
+import { discardUpload } from "./uploads.ts";
 
 export type Outcome = { result: Result } | { failure: Failure };
 
@@ -44,7 +45,8 @@ export async function retireTask(taskId: string, ifOpen: Failure, services: Serv
 
   await releaseHoldings(task, services);
   for (let attempt = 1; attempt <= task.attempt; attempt++) await services.files.remove(resultFile(task, attempt));
-  if (task.idempotency) await releaseClaim(task.idempotency.claimId, taskId, services);
+  if (task.claimId) await releaseClaim(task.claimId, taskId, services);
+  if (task.uploadId) await discardUpload(task.uploadId, services);
 
   const found = await readTask(taskId, services);
   if (found && task.accountId) await replaceWithPast(pastOf(task, task.accountId), found.revision, services);

@@ -23,12 +23,6 @@ export interface Failure {
   message: string;
 }
 
-/** What a replay is compared with. */
-export interface Idempotency {
-  claimId: string;
-  uploadId?: string;
-}
-
 export interface Task {
   taskId: string;
   /** A draft is a create under way. No caller sees it, and it can still be abandoned. */
@@ -38,7 +32,9 @@ export interface Task {
   callerId: string;
   accountId?: string;
   holdsSlot: boolean;
-  idempotency?: Idempotency;
+  /** Its Idempotency-Key, and the upload that it was made from. */
+  claimId?: string;
+  uploadId?: string;
   createdAt: number;
   expiresAt: number;
   /** When its message was last sent. */

@@ -9,7 +9,7 @@ import { isUuid, readDocument } from "../documents.ts";
 import { meterFor } from "../limits/meter.ts";
 import type { Services } from "../services.ts";
 import { fileName, readStoredFile } from "../stored-files.ts";
-import { standingTask } from "./drafts.ts";
+import { recordedTask } from "./drafts.ts";
 import type { SentFile } from "./submission.ts";
 
 const UPLOAD_LIFETIME = 5 * MINUTE;
@@ -64,10 +64,10 @@ export async function readUpload(uploadId: string, caller: Caller, services: Ser
   );
 }
 
-/** The task's draft must exist first, as with a slot. */
+/** The task's draft must exist first, as with a slot. A task's record outlasts its upload's, so neither is used twice. */
 export async function takeUpload(uploadId: string, taskId: string, services: Services): Promise<void> {
   const found = await findUpload(uploadId, services);
-  if (!found || (found.value.takenBy && (await standingTask(found.value.takenBy, services)))) throw unknownUpload();
+  if (!found || (found.value.takenBy && (await recordedTask(found.value.takenBy, services)))) throw unknownUpload();
   const taken = { ...found.value, takenBy: taskId };
   if (!(await services.records.put(uploadKey(uploadId), taken, found.revision, filingOf(taken)))) throw unknownUpload();
 }

@@ -1,0 +1,224 @@
+// One schedule: callers, workers and sweeps share faulty ports for a while, then the faults stop and all must settle.
+import assert from "node:assert/strict";
+import { buffer } from "node:stream/consumers";
+import { ServiceError } from "../../lib/contract/errors.ts";
+import { readSettings } from "../../lib/contract/settings.ts";
+import { createAccount } from "../../lib/service/accounts/accounts.ts";
+import { issueKey } from "../../lib/service/accounts/api-keys.ts";
+import { identify } from "../../lib/service/callers.ts";
+import { slotsInUse } from "../../lib/service/limits/slots.ts";
+import { createServices } from "../../lib/service/services.ts";
+import { deleteTask, getStatus, openResult } from "../../lib/service/tasks/access.ts";
+import { createTask } from "../../lib/service/tasks/create.ts";
+import { sweep } from "../../lib/service/tasks/sweep.ts";
+import { startUpload } from "../../lib/service/tasks/uploads.ts";
+import { failUndeliverable, processTask } from "../../lib/service/tasks/worker.ts";
+import { memoryStorage } from "./memory-storage.ts";
+import { promiseKeeper, resultFor } from "./promises.ts";
+import { Crash, FAULTS, scheduler, seededRandom } from "./scheduler.ts";
+
+const MINUTE = 60_000;
+const VISIBILITY = 330_000;
+const MAX_RECEIVES = 10;
+const silent = { info() {}, warn() {}, error() {} };
+
+export const CALLS = Object.entries({
+  records: ["get", "put", "remove", "listIndex", "add", "join", "leave", "members"],
+  files: ["put", "open", "remove", "list", "signUpload"],
+  queue: ["send"],
+  keys: ["wrap", "unwrap"],
+  engine: ["inspect", "run"],
+}).flatMap(([port, methods]) => methods.map((method) => `${port}.${method}`));
+
+const engineTaking = (time) => ({
+  async inspect({ bytes }) {
+    await time();
+    if (bytes.includes("unsound")) throw new ServiceError("broken_pdf", "Unsound.");
+  },
+  async run({ bytes }) {
+    await time();
+    if (bytes.includes("hopeless")) throw new ServiceError("too_costly", "Hopeless.");
+    if (bytes.includes("poison")) throw new Error("The engine crashes on this file.");
+    return { bytes: resultFor(bytes), format: "pdf", notes: [] };
+  },
+});
+
+/** Gives the faults that struck, and the trace. */
+export async function simulate(seed) {
+  const random = seededRandom(seed);
+  const faultRate = random.pick([0, 0.001, 0.01, 0.03, 0.1]);
+  // The seeds take each fault at each call in turn and make it likely, or rare calls would seldom fail.
+  const weakCall = faultRate > 0 && CALLS[seed % CALLS.length];
+  const weakness = FAULTS[Math.floor(seed / CALLS.length) % FAULTS.length];
+  const limits = {
+    window: random.pick([null, 3, 6]),
+    daily: random.pick([null, 2, 5]),
+    concurrent: weakCall === "records.members" ? 1 : random.pick([null, 1, 2]),
+  };
+  const own = { ...limits, windowSeconds: 86_400, burst: null };
+  const taskSeconds = random.pick([120, 400, 36_000, 36_000]);
+  const settings = { ...readSettings({}), limits: { anonymous: own, key: own }, taskSeconds, maxQueueSeconds: 86_400 };
+
+  const struck = [];
+  let isStormy = false;
+  const faultFor = (call) => {
+    if (!isStormy) return undefined;
+    const fault =
+      (call === weakCall && random.chance(0.5) && weakness) || (random.chance(faultRate) && random.pick(FAULTS));
+    if (fault) struck.push(`${fault} ${call}`);
+    return fault;
+  };
+
+  const promises = promiseKeeper(limits);
+  const storage = memoryStorage({ onWrite: promises.onWrite, indexLag: () => (isStormy ? random.below(6) : 0) });
+  const surprises = [];
+  const { clock, inProcess, runUntilIdle, trace } = scheduler(random, {
+    faultFor,
+    afterStep() {
+      if (surprises.length > 0) throw surprises[0];
+      promises.afterStep(storage, clock.now());
+    },
+  });
+  const start = (actor) => void actor.catch((error) => surprises.push(error));
+  const settle = async (...actors) => {
+    actors.forEach(start);
+    await runUntilIdle();
+    if (surprises.length > 0) throw surprises[0];
+  };
+
+  const queue = {
+    async send(_lane, taskId) {
+      for (let copies = isStormy && random.chance(0.2) ? 2 : 1; copies > 0; copies--) start(deliver(taskId));
+    },
+  };
+  const keys = { wrap: async (secret) => secret, unwrap: async (secret) => secret };
+  const engine = engineTaking(() => clock.sleep(isStormy ? random.pick([0, 0, 500, 15_000]) : 0));
+  const ports = { records: storage.records, files: storage.files, queue, keys, engine };
+
+  /** Gives what the work gave, or what it was refused with. Any other error is a bug. */
+  const run = (name, work) =>
+    inProcess(name, ports, (guarded) => work(createServices({ ...guarded, clock, log: silent }, settings))).catch(
+      (error) => {
+        const isOwn = (each) =>
+          each instanceof ServiceError || each instanceof Crash || each.message.startsWith("injected");
+        if (!(error.errors ?? [error]).every(isOwn)) throw error;
+        return { refused: error.reason ?? "no answer" };
+      },
+    );
+
+  async function deliver(taskId) {
+    await clock.sleep(isStormy ? random.pick([0, 0, 0, 50, 5000, 70_000]) : 0);
+    for (let receives = 0; receives < MAX_RECEIVES; receives++) {
+      const [handling, visibleAt] = [
+        run("worker", (services) => processTask(taskId, services)),
+        clock.now() + VISIBILITY,
+      ];
+      start(handling);
+      // The message comes back even while a stalled worker still has it.
+      const { done, retryAfterSeconds } = (await Promise.race([handling, clock.sleep(VISIBILITY)])) ?? {};
+      // An acknowledgement may be lost too.
+      if (done && !(isStormy && random.chance(0.1))) return;
+      await clock.sleep(retryAfterSeconds === undefined ? visibleAt - clock.now() : retryAfterSeconds * 1000);
+    }
+    while ((await run("dead-letters", (services) => failUndeliverable(taskId, services)))?.refused)
+      await clock.sleep(VISIBILITY);
+  }
+
+  async function sourceFor(credentials, content) {
+    const bytes = Buffer.from(content);
+    if (random.chance(0.75)) return { file: { name: "a.pdf", declaredType: "", bytes } };
+    const announced = { bytes: bytes.length };
+    const ticket = await run("upload", async (services) =>
+      startUpload(announced, await identify(credentials, services), services),
+    );
+    if (!ticket.refused) storage.contents.set(ticket.fields.name, bytes);
+    return { uploadId: ticket.uploadId ?? "none" };
+  }
+
+  function create({ credentials, idempotencyKey, source: { file, uploadId } }) {
+    const fields = new Map([["operation", "compress-pdf"], ...(uploadId ? [["uploadId", uploadId]] : [])]);
+    const request = { credentials, idempotencyKey, standing: {}, readForm: async () => ({ fields, file }) };
+    return run("create", (services) => createTask(request, services));
+  }
+
+  async function caller(wish) {
+    await clock.sleep(random.pick([0, 0, 20, 3000, 70_000]));
+    let created = await create(wish);
+    for (let retries = 0; created.refused && retries < 2; retries++) {
+      await clock.sleep(random.pick([10, 1000, 70_000]));
+      created = await create(wish);
+    }
+    if (created.refused) return;
+    promises.told(created.taskId, wish.content);
+    const access = { taskId: created.taskId, token: created.accessToken };
+    if (random.chance(0.2)) return run("delete", (services) => deleteTask(access, services));
+    await run("status", (services) => getStatus(access, 1, undefined, services));
+    const download = await run("download", async (services) => buffer((await openResult(access, services)).stream));
+    if (!download.refused) assert.deepEqual(download, resultFor(wish.content), "a download is not the task's result");
+  }
+
+  async function sweeper(rounds, pause) {
+    for (let round = 0; round < rounds; round++) {
+      await clock.sleep(pause());
+      await run("sweep", sweep);
+    }
+  }
+
+  async function storm() {
+    const direct = createServices({ ...ports, clock, log: silent }, settings);
+    const { accountId } = await createAccount({ email: "team@example.com" }, direct);
+    const apiKey = (await issueKey(accountId, "key", direct)).key;
+    isStormy = true;
+    for (let count = 2 + random.below(3); count > 0; count--) {
+      const credentials = {
+        apiKey: random.chance(0.8) ? apiKey : undefined,
+        hasAuthorizationHeader: false,
+        hops: ["192.0.2.1"],
+      };
+      const content = `%PDF-${count} ${random.pick(["fine", "fine", "fine", "fine", "unsound", "hopeless", "poison"])}`;
+      const idempotencyKey = random.pick([undefined, "shared", `own-${count}`, `own-${count}`]);
+      const wish = { credentials, content, idempotencyKey, source: await sourceFor(credentials, content) };
+      wishes.push(wish);
+      for (let twins = 1 + random.below(2); twins > 0; twins--) start(caller(wish));
+    }
+  }
+
+  const wishes = [];
+  try {
+    await settle(
+      storm(),
+      sweeper(2, () => random.pick([30, 62_000, 130_000])),
+    );
+    isStormy = false;
+    await settle(sweeper(1, () => 11 * MINUTE));
+    promises.afterCalm(storage, clock.now());
+    if (struck.length === 0 && limits.daily) {
+      const charged = storage.documents("quota#daily").reduce((sum, { used }) => sum + used, 0);
+      assert.equal(
+        charged,
+        promises.accepted.size,
+        "without a fault, the daily quota is not the number of accepted tasks",
+      );
+    }
+
+    const askAgain = async () => {
+      for (const { callerId } of promises.accepted.values()) {
+        assert.equal(await run("slots", (services) => slotsInUse(callerId, services)), 0, "a slot leaked");
+      }
+      for (const wish of wishes)
+        assert.notEqual((await create(wish)).refused, "idempotency_race", "an Idempotency-Key is stuck");
+    };
+    await settle(askAgain());
+    await settle(sweeper(1, () => taskSeconds * 1000 + 5 * MINUTE));
+    promises.afterExpiry(storage);
+  } catch (cause) {
+    const replay = `SEED=${seed} npm run simulate`;
+    throw new Error(
+      `Seed ${seed}: ${cause.message}\nTo replay it: ${replay}\n${trace.slice(-(process.env.SEED ? 1000 : 20)).join("\n")}`,
+      {
+        cause,
+      },
+    );
+  }
+  return { struck, trace };
+}
