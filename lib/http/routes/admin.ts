@@ -26,7 +26,8 @@ async function invitation(accountId: string, exchange: Exchange): Promise<Invite
   return { accountId, inviteUrl: `${originOf(exchange)}${exchange.var.door.sitePath}/#/invitation/${token}` };
 }
 
-const routes = [
+/** For a caller that brings a guard of its own, as the dashboard does. */
+export const unguardedAdminRoutes = [
   route(
     {
       ...common,
@@ -129,7 +130,7 @@ const routes = [
 ];
 
 /** Guarded here, all alike, so that no handler can forget to be. */
-export const adminRoutes = routes.map(
+export const adminRoutes = unguardedAdminRoutes.map(
   (each): Route => ({
     ...each,
     async handle(exchange) {

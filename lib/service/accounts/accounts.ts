@@ -28,6 +28,9 @@ export interface Account {
   /** Inside the account, so that one conditional write holds their number to the limit. */
   keys: ApiKey[];
   invitation?: { hash: string; expiresAt: number };
+  passwordHash?: string;
+  /** Every session carries the stamp of its start, so a new stamp ends them all in the account's own write. */
+  sessionStamp?: string;
 }
 
 const PAGE_SIZE = 100;
@@ -83,9 +86,19 @@ export function changeAccount(accountId: string, { active, limits }: AccountChan
   const change = (account: Account) => ({
     ...account,
     active: active ?? account.active,
+    sessionStamp: active === false ? randomUUID() : account.sessionStamp,
     limits: limits === undefined ? account.limits : (limits ?? {}),
   });
   return reviseAccount(accountId, change, services);
+}
+
+export async function hasAccounts({ records }: Services): Promise<boolean> {
+  return (await records.listIndex("owner", "accounts", { limit: 1 })).length > 0;
+}
+
+export function requireActive(account: Account): void {
+  if (account.active) return;
+  throw new ServiceError("account_deactivated", "This account is deactivated. Ask the operator to activate it.");
 }
 
 /** Oldest first. */

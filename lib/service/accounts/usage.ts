@@ -8,6 +8,9 @@ import type { Task } from "../tasks/task.ts";
 
 const MEASURES = ["tasks", "failed", "bytesIn", "bytesOut", "bytesSaved"] as const;
 
+/** In place of an account's id: every task of the service, anonymous ones included. */
+export const EVERYONE = "everyone";
+
 const usagePartition = (accountId: string) => `usage#${accountId}`;
 
 const measured = (measure: (name: keyof UsageTotals) => number) =>
@@ -18,7 +21,6 @@ export const totalUsage = (parts: UsageTotals[]) =>
 
 /** Counts an ended task under the day on which it was created. */
 export async function countUsage(task: Task, { records, settings }: Services): Promise<void> {
-  if (!task.accountId) return;
   const totals: UsageTotals = {
     tasks: 1,
     failed: task.result ? 0 : 1,
@@ -27,8 +29,10 @@ export async function countUsage(task: Task, { records, settings }: Services): P
     bytesSaved: task.result ? Math.max(0, task.input.bytes - task.result.bytes) : 0,
   };
   const amounts = Object.fromEntries(MEASURES.map((name) => [`${task.order.operation}.${name}`, totals[name]]));
-  const key = { partition: usagePartition(task.accountId), sort: isoDate(task.createdAt) };
-  await records.add(key, amounts, { purgeAt: task.createdAt + (settings.historyDays + 1) * DAY });
+  const purgeAt = task.createdAt + (settings.historyDays + 1) * DAY;
+  const countFor = (holder: string) =>
+    records.add({ partition: usagePartition(holder), sort: isoDate(task.createdAt) }, amounts, { purgeAt });
+  await Promise.all([task.accountId && countFor(task.accountId), countFor(EVERYONE)]);
 }
 
 /** The days with any task, oldest first. */

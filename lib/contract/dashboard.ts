@@ -1,0 +1,84 @@
+// What the dashboard's pages and its routes agree on. The browser bundles this file, so it imports only types.
+import type { InputFormat } from "./formats.ts";
+import type { LimitSet, Limits } from "./limits.ts";
+import type { Operation } from "./operations.ts";
+import type { Usage } from "./payloads.ts";
+
+/** Under the door's `sitePath`. These routes serve the pages alone, and are no part of the versioned API. */
+export const DASHBOARD_PREFIX = "/dashboard";
+/** Another origin cannot send this header without a preflight, which is never granted. */
+export const DASHBOARD_HEADER = "X-Filemill-Dashboard";
+export const MIN_PASSWORD_LENGTH = 10;
+export const MAX_PASSWORD_LENGTH = 200;
+
+/** As much of JSON Schema as the service's own schemas use. */
+export interface JsonSchema {
+  $ref?: string;
+  title?: string;
+  description?: string;
+  type?: string | string[];
+  format?: string;
+  enum?: string[];
+  const?: unknown;
+  default?: unknown;
+  minimum?: number;
+  maximum?: number;
+  items?: JsonSchema;
+  anyOf?: JsonSchema[];
+  properties?: Record<string, JsonSchema>;
+  additionalProperties?: JsonSchema | boolean;
+  required?: string[];
+}
+
+export interface OperationFacts {
+  summary: string;
+  takes: readonly InputFormat[];
+  options: Record<string, JsonSchema>;
+}
+
+/** What holds for a whole deployment. It comes inside the page, which so needs no request before it draws. */
+export interface SiteFacts {
+  version: string;
+  sitePath: string;
+  maxDirectBytes: number;
+  anonymous: boolean;
+  limits: LimitSet;
+  taskSeconds: number;
+  historyDays: number;
+  operations: Record<Operation, OperationFacts>;
+}
+
+/** One browser may be signed in to an account, as the operator, or both. */
+export interface Visitor {
+  account?: { email: string; name?: string };
+  operator: boolean;
+}
+
+export interface InvitationPayload {
+  email: string;
+  resetsPassword: boolean;
+}
+
+export interface Allowance {
+  limit: number;
+  remaining: number;
+  resetsAt?: string;
+}
+
+/** An allowance is left out where there is no such limit. */
+export interface Allowances {
+  limits: Limits;
+  daily?: Allowance;
+  keys: { keyId: string; name: string; window?: Allowance; concurrent?: Allowance }[];
+}
+
+/** `today` is the service's own UTC date, which a browser's clock may not agree with. */
+export type UsageReport = Usage & { today: string };
+
+export interface QueueReport {
+  waiting: number;
+  capacity: number;
+  running: number;
+  longestWaitSeconds?: number;
+  stalled: boolean;
+}

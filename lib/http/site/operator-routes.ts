@@ -1,0 +1,26 @@
+import { Hono } from "hono";
+import { getAccount } from "../../service/accounts/accounts.ts";
+import { queueReport, usageReport } from "../../service/accounts/reports.ts";
+import { isOperatorSession } from "../../service/accounts/sessions.ts";
+import { signedOut } from "../../service/accounts/sign-in.ts";
+import { EVERYONE } from "../../service/accounts/usage.ts";
+import type { AppEnv } from "../door.ts";
+import { unguardedAdminRoutes } from "../routes/admin.ts";
+import { sessionToken } from "./cookies.ts";
+
+export const operatorRoutes = new Hono<AppEnv>()
+  .use(async (exchange, next) => {
+    if (!(await isOperatorSession(sessionToken("operator", exchange), exchange.var.services))) throw signedOut();
+    await next();
+  })
+  .get("/queue", async ({ json, var: { services } }) => json(await queueReport(services)))
+  .get("/usage", async ({ json, var: { services } }) => json(await usageReport(EVERYONE, services)))
+  .get("/accounts/:accountId/usage", async ({ req, json, var: { services } }) => {
+    const { accountId } = await getAccount(req.param("accountId"), services);
+    return json(await usageReport(accountId, services));
+  });
+
+// The API's own operator routes, behind the session in place of the token.
+for (const { method, path, handle } of unguardedAdminRoutes) {
+  operatorRoutes.on(method, path.replace("/admin", "").replace(/\{(\w+)\}/g, ":$1"), handle);
+}

@@ -1,0 +1,56 @@
+import { ServiceError } from "../../contract/errors.ts";
+import { counted } from "../../contract/wording.ts";
+import { networkOf } from "../callers.ts";
+import { MINUTE, secondsUntil } from "../clock.ts";
+import type { RecordKey } from "../ports.ts";
+import { sign } from "../secrets.ts";
+import { bestEffort, type Services } from "../services.ts";
+
+const PERIOD = 15 * MINUTE;
+/** Failures in one period. One network runs out long before the email does, so it cannot lock the owner out. */
+const ALLOWED = { emailFromNetwork: 5, network: 30, email: 50 };
+
+export interface Guess {
+  /** Absent for the operator, whom no number of strangers may lock out. */
+  email?: string;
+  hops: readonly string[];
+}
+
+/** Runs `check` if its guesser has tries left. A try is taken first, so that a burst cannot pass the limit. */
+export async function withinSignInLimits(guess: Guess, check: () => Promise<boolean>, services: Services) {
+  const { records, clock } = services;
+  const resetsAt = (Math.floor(clock.now() / PERIOD) + 1) * PERIOD;
+  const purgeAt = resetsAt + MINUTE;
+  const taken: RecordKey[] = [];
+  const giveBack = () =>
+    bestEffort("refund a sign-in", services, () =>
+      Promise.all(taken.map((key) => records.add(key, { used: -1 }, { purgeAt }))),
+    );
+
+  for (const { holder, ceiling } of countsFor(guess, services)) {
+    // Signed, so that no record holds an address, or a password typed into the wrong field.
+    const key = { partition: `sign-in#${await sign("sign-in", holder, services)}`, sort: String(resetsAt) };
+    if (!(await records.add(key, { used: 1 }, { purgeAt, ceiling }))) {
+      await giveBack();
+      throw tooMany(secondsUntil(resetsAt, clock.now()));
+    }
+    taken.push(key);
+  }
+  const passed = await check();
+  if (passed) await giveBack();
+  return passed;
+}
+
+function countsFor({ email, hops }: Guess, { settings }: Services) {
+  const network = networkOf(hops, settings.trustedProxies) ?? "unknown";
+  return [
+    { holder: `pair ${network} ${email ?? "operator"}`, ceiling: ALLOWED.emailFromNetwork },
+    { holder: `network ${network}`, ceiling: ALLOWED.network },
+    ...(email ? [{ holder: `email ${email}`, ceiling: ALLOWED.email }] : []),
+  ];
+}
+
+function tooMany(retryAfterSeconds: number): ServiceError {
+  const message = `Too many failed sign-ins. Try again in ${counted(Math.ceil(retryAfterSeconds / 60), "minute")}.`;
+  return new ServiceError("sign_in_limit", message, { retryAfterSeconds });
+}

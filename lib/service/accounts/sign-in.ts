@@ -1,0 +1,47 @@
+import { ServiceError } from "../../contract/errors.ts";
+import { sameSecret } from "../secrets.ts";
+import type { Services } from "../services.ts";
+import { type Account, findAccountByEmail, requireActive, reviseAccount } from "./accounts.ts";
+import { hashPassword, passwordMatches, withPassword } from "./passwords.ts";
+import { withinSignInLimits } from "./sign-in-limits.ts";
+
+type From = { hops: readonly string[] };
+
+export async function checkPassword(
+  { email, password, hops }: From & { email: string; password: string },
+  services: Services,
+): Promise<Account> {
+  const account = await findAccountByEmail(email, services);
+  const matches = () => passwordMatches(password, account?.passwordHash);
+  if (!(await withinSignInLimits({ email, hops }, matches, services)) || !account) {
+    throw new ServiceError("wrong_password", "The email or the password is wrong.");
+  }
+  requireActive(account);
+  return account;
+}
+
+export async function checkOperatorToken({ token, hops }: From & { token: string }, services: Services) {
+  const known = await services.keys.adminToken();
+  if (await withinSignInLimits({ hops }, async () => sameSecret(token, known), services)) return;
+  throw new ServiceError("invalid_admin_token", "That is not the operator token.", { field: "token" });
+}
+
+export async function changePassword(
+  account: Account,
+  { current, password, hops }: From & { current: string; password: string },
+  services: Services,
+): Promise<Account> {
+  const matches = () => passwordMatches(current, account.passwordHash);
+  if (!(await withinSignInLimits({ email: account.email, hops }, matches, services))) {
+    throw new ServiceError("wrong_password", "The current password is wrong.", { field: "current" });
+  }
+  const hash = await hashPassword(password);
+  const change = (kept: Account) => {
+    // A reset or a deactivation that came meanwhile must not be undone by the session that it ended.
+    if (kept.sessionStamp !== account.sessionStamp) throw signedOut();
+    return withPassword(kept, hash);
+  };
+  return reviseAccount(account.accountId, change, services);
+}
+
+export const signedOut = () => new ServiceError("signed_out", "You are signed out. Sign in to go on.");
