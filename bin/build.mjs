@@ -3,8 +3,12 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildSite } from "./build-site.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
+
+// First, because the age of dist/filemill.js is what says that the whole build is fresh.
+await buildSite(root);
 
 rmSync(join(root, "dist", "chunks"), { recursive: true, force: true });
 await build({

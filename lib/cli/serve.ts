@@ -3,6 +3,7 @@ import { readLocalSettings } from "../contract/settings.ts";
 import { API_PREFIX } from "../contract/version.ts";
 import { adminTokenPath } from "../local/addresses.ts";
 import { startPlatform } from "../local/platform.ts";
+import { offerFirstAccount } from "../service/accounts/first-account.ts";
 import { ensurePrograms } from "./ensure-programs.ts";
 import { openLocalDoor } from "./local-server.ts";
 
@@ -14,8 +15,10 @@ export async function serve(environment: NodeJS.ProcessEnv): Promise<void> {
   const origin = settings.publicUrl ?? server.origin;
   const key = settings.anonymous ? "" : ' -H "X-API-Key: $FILEMILL_API_KEY"';
   const dataDir = resolve(settings.dataDir);
+  const offer = await offerFirstAccount(platform.services);
+  const firstKey = offer ? `\n  Get an API key  ${origin}/#/welcome/${offer}` : "";
   console.log(`Filemill is at ${origin}
-
+${firstKey}
   Create a task   curl${key} -F operation=compress-pdf -F file=@report.pdf ${origin}${API_PREFIX}/tasks
   Data folder     ${dataDir}
   Operator token  ${settings.adminToken ? "FILEMILL_ADMIN_TOKEN" : adminTokenPath(dataDir)}

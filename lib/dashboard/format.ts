@@ -1,0 +1,61 @@
+import { MB } from "../contract/ceilings.ts";
+import { FORMATS } from "../contract/formats.ts";
+import { byteSize, counted } from "../contract/wording.ts";
+
+export const number = (value: number) => value.toLocaleString("en-US");
+
+export const size = (bytes: number) =>
+  bytes < 1024 * MB ? byteSize(bytes) : `${number(Number((bytes / 1024 / MB).toFixed(2)))} GB`;
+
+export const formatLabel = (mediaType: string) =>
+  Object.values(FORMATS).find((format) => format.mediaType === mediaType)?.label ?? mediaType;
+
+/** Never rounds a change to 0% or a saving to 100%, since neither would be true. */
+export function change(before: number, after: number): string {
+  if (after === before) return "Same size";
+  if (after >= 2 * before) return `${number(Number((after / before).toFixed(1)))}× the size`;
+  const percent = Math.min(99, Math.round((Math.abs(after - before) / before) * 100));
+  return `${percent || "<1"}% ${after < before ? "smaller" : "larger"}`;
+}
+
+export function duration(milliseconds: number): string {
+  if (milliseconds < 1000) return `${milliseconds} ms`;
+  if (milliseconds < 59_950) return `${(milliseconds / 1000).toFixed(1)} s`;
+  const seconds = Math.round(milliseconds / 1000);
+  return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}
+
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+] as const;
+
+/** Exact, in the largest unit that fits: "1 hour", "90 seconds". */
+export function period(seconds: number): string {
+  const [unit, length] = UNITS.find(([, each]) => seconds % each === 0) ?? UNITS[3];
+  return counted(seconds / length, unit);
+}
+
+/** "per hour", "per 90 seconds". */
+export const per = (seconds: number) => `per ${period(seconds).replace(/^1 /, "")}`;
+
+/** Rough, in the largest unit that it reaches. */
+export function about(seconds: number): string {
+  const [unit, length] = UNITS.find(([, each]) => seconds >= each) ?? UNITS[3];
+  return counted(Math.round(seconds / length), unit);
+}
+
+export function ago(time: string): string {
+  const seconds = (Date.now() - Date.parse(time)) / 1000;
+  return seconds < 60 ? "Just now" : `${about(seconds)} ago`;
+}
+
+export const date = (time: string) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+
+export const moment = (time: string) =>
+  new Date(time).toLocaleString(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+
+export const utcDay = (day: string) =>
+  new Date(day).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });

@@ -1,0 +1,49 @@
+import type { TaskPayload, TaskStatus } from "../../contract/payloads.ts";
+import { change, duration, formatLabel, moment, size } from "../format.ts";
+import { Badge, type Tone } from "../parts/notice.tsx";
+import { type Column, NOTHING, Table, Time } from "../parts/table.tsx";
+
+export const STATUSES: Record<TaskStatus, { label: string; tone: Tone }> = {
+  COMPLETED: { label: "Completed", tone: "good" },
+  FAILED: { label: "Failed", tone: "bad" },
+  PROCESSING: { label: "Processing", tone: "warn" },
+  PENDING: { label: "Pending", tone: "plain" },
+};
+
+const subject = ({ taskId, input, errorMessage, errorReason }: TaskPayload) => (
+  <>
+    <bdi class={input.name ? "name" : "muted"}>{input.name ?? `${formatLabel(input.mediaType)} file`}</bdi>
+    <small class="id">{taskId}</small>
+    {errorMessage && (
+      <small class="reason">
+        {errorMessage} <code>{errorReason}</code>
+      </small>
+    )}
+  </>
+);
+
+const sizes = ({ input, result }: TaskPayload) => (
+  <>
+    {size(input.bytes)}
+    {result && ` → ${size(result.bytes)}`}
+    {result && (
+      <small class={result.bytes < input.bytes ? "gain" : undefined}>{change(input.bytes, result.bytes)}</small>
+    )}
+  </>
+);
+
+const took = ({ startedAt, endedAt }: TaskPayload) =>
+  startedAt && endedAt ? duration(Date.parse(endedAt) - Date.parse(startedAt)) : NOTHING;
+
+const COLUMNS: Column<TaskPayload>[] = [
+  { label: "Task", cell: subject },
+  { label: "Operation", cell: ({ operation }) => operation },
+  { label: "Status", cell: ({ status }) => <Badge tone={STATUSES[status].tone}>{STATUSES[status].label}</Badge> },
+  { label: "Size", kind: "number", cell: sizes },
+  { label: "Duration", kind: "number", cell: took },
+  { label: "Created", kind: "number", cell: ({ createdAt }) => <Time at={createdAt} as={moment} /> },
+];
+
+export const TaskTable = ({ tasks }: { tasks: TaskPayload[] }) => (
+  <Table label="Tasks" columns={COLUMNS} rows={tasks} keyOf={(task) => task.taskId} />
+);

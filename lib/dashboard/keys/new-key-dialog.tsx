@@ -1,0 +1,64 @@
+import { useState } from "preact/hooks";
+import type { IssuedKey } from "../../contract/payloads.ts";
+import { API_URL } from "../facts.ts";
+import { CodeBlock, Secret } from "../parts/copy.tsx";
+import { Dialog } from "../parts/dialog.tsx";
+import { Field, Form, type Values } from "../parts/form.tsx";
+import { go } from "../place.ts";
+import { call } from "../requests.ts";
+import { apiKey } from "../try/jobs.ts";
+
+const FIRST_TASK = `curl ${API_URL}/tasks \\
+  -H "X-API-Key: $FILEMILL_API_KEY" \\
+  -F operation=compress-pdf -F file=@report.pdf`;
+
+export function NewKeyDialog({ close, created }: { close(): void; created(): void }) {
+  const [key, setKey] = useState<string>();
+
+  async function create(values: Values) {
+    setKey((await call<IssuedKey>("POST", "/account/keys", values)).key);
+    created();
+  }
+
+  if (!key) {
+    return (
+      <Dialog key="name" title="Create an API key" close={close}>
+        <Form action="Create key" submit={create} cancel={close}>
+          <Field
+            name="name"
+            label="Name"
+            required
+            maxLength={100}
+            autocomplete="off"
+            hint="Where the key will be used, such as “Production” or “Laptop”."
+          />
+        </Form>
+      </Dialog>
+    );
+  }
+
+  const tryIt = () => {
+    apiKey.value = key;
+    close();
+    go("/");
+  };
+  return (
+    <Dialog key="key" title="Copy your key now" close={close}>
+      <div class="form">
+        <p>This is the only time that it is shown. Filemill keeps just a hash of it.</p>
+        <Secret what="key">{key}</Secret>
+        <CodeBlock what="command" heading="Send a first task">
+          {FIRST_TASK}
+        </CodeBlock>
+        <div class="actions">
+          <button type="button" class="button" onClick={tryIt}>
+            Try it in the browser
+          </button>
+          <button type="button" class="button primary" onClick={close}>
+            Done
+          </button>
+        </div>
+      </div>
+    </Dialog>
+  );
+}

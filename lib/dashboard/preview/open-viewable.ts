@@ -1,0 +1,46 @@
+import { FORMATS, type Format } from "../../contract/formats.ts";
+import { openPdf } from "./pdf.ts";
+import type { Sheet, Viewable } from "./viewable.ts";
+
+const MAX_TEXT_BYTES = 200_000;
+
+const single = (sheet: Sheet): Viewable => ({ pages: 1, sheet: async () => sheet });
+
+/** Never rejects: a file that cannot be shown can still be processed and downloaded. */
+export async function openViewable(blob: Blob, format: Format | undefined): Promise<Viewable> {
+  if (!format) return single({ kind: "none", why: "This does not look like a PDF or an image." });
+  try {
+    if (format === "pdf") return await openPdf(blob);
+    if (format === "zip") return await openArchive(blob);
+    if (format !== "text") return single(await pictureOf(blob, FORMATS[format].label));
+    const text = await blob.slice(0, MAX_TEXT_BYTES).text();
+    return single({
+      kind: "text",
+      text: blob.size > MAX_TEXT_BYTES ? `${text}\n\n[The download has the rest.]` : text,
+    });
+  } catch {
+    return single({ kind: "none", why: `This ${FORMATS[format].label} cannot be shown here.` });
+  }
+}
+
+async function pictureOf(source: Blob, label: string): Promise<Sheet> {
+  // Browsers tell raster formats by their bytes. A type of our own keeps one from being opened as a document.
+  const blob = new Blob([source], { type: "image/png" });
+  const image = new Image();
+  image.src = URL.createObjectURL(blob);
+  try {
+    await new Promise((onload, onerror) => Object.assign(image, { onload, onerror }));
+    return { kind: "picture", blob, width: image.naturalWidth, height: image.naturalHeight };
+  } catch {
+    return { kind: "none", why: `This browser cannot show this ${label} file.` };
+  } finally {
+    URL.revokeObjectURL(image.src);
+  }
+}
+
+/** The pictures of a converted PDF, in the order of its pages. */
+async function openArchive(blob: Blob): Promise<Viewable> {
+  const { unzip } = await import("./unzip.ts");
+  const entries = unzip(new Uint8Array(await blob.arrayBuffer()));
+  return { pages: entries.length, sheet: (index) => pictureOf(new Blob(entries.slice(index, index + 1)), "picture") };
+}

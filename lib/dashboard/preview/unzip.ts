@@ -1,0 +1,4 @@
+// A file of its own, so that only this much of fflate is fetched, and only for a ZIP.
+import { unzipSync } from "fflate";
+
+export const unzip = (bytes: Uint8Array) => Object.values(unzipSync(bytes)) as Uint8Array<ArrayBuffer>[];

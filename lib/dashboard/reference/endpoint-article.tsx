@@ -1,0 +1,100 @@
+import { useState } from "preact/hooks";
+import type { JsonSchema } from "../../contract/dashboard.ts";
+import { CodeBlock } from "../parts/copy.tsx";
+import { Select } from "../parts/form.tsx";
+import { Badge } from "../parts/notice.tsx";
+import { exampleOf } from "./example.ts";
+import type { Endpoint } from "./openapi.ts";
+import { Properties } from "./properties.tsx";
+
+const PLACES = { header: "Headers", path: "Path", query: "Query" };
+
+/** The parameters of one place, the credential among them, as an object's properties. */
+function parametersAt(place: string, { parameters, credential }: Endpoint): JsonSchema {
+  const header = credential && {
+    name: credential.header,
+    required: !credential.isOptional,
+    schema: { type: "string" },
+  };
+  const all = [...(header ? [{ ...header, in: "header", description: undefined }] : []), ...parameters];
+  const here = all.filter((parameter) => parameter.in === place);
+  return {
+    properties: Object.fromEntries(here.map(({ name, schema, description }) => [name, { ...schema, description }])),
+    required: here.filter(({ required }) => required).map(({ name }) => name),
+  };
+}
+
+export function EndpointArticle({ endpoint }: { endpoint: Endpoint }) {
+  const { operationId, summary, description, method, path, bodies, isForm } = endpoint;
+  const [title, setTitle] = useState(bodies[0]?.title ?? "");
+  const body = bodies.find((each) => each.title === title) ?? bodies[0];
+  return (
+    <article class="card padded" id={`reference-${operationId}`} tabIndex={-1}>
+      <h3>{summary}</h3>
+      <p class="route">
+        <Badge tone={method === "GET" ? "plain" : method === "DELETE" ? "bad" : "good"}>{method}</Badge>
+        <code class="bare">{path}</code>
+      </p>
+      {description && <p>{description}</p>}
+      {Object.entries(PLACES).map(([place, heading]) => (
+        <Properties key={place} heading={heading} schema={parametersAt(place, endpoint)} />
+      ))}
+      {body && <h4>{isForm ? "Form fields" : "JSON body"}</h4>}
+      {bodies.length > 1 && (
+        <Select
+          label="Fields for the operation"
+          labelHidden
+          value={title}
+          choices={bodies.map(({ title = "" }) => [title, title] as const)}
+          choose={setTitle}
+          hint={body?.description}
+        />
+      )}
+      {body && <Properties schema={body} />}
+      <Answers responses={endpoint.responses} />
+      <CodeBlock what={`example: ${summary}`} heading="Example">
+        {exampleOf(endpoint, body)}
+      </CodeBlock>
+    </article>
+  );
+}
+
+function Answers({ responses }: Pick<Endpoint, "responses">) {
+  const all = Object.entries(responses).map(([status, { description, content }]) => ({
+    status,
+    description,
+    schema: content?.["application/json"]?.schema,
+  }));
+  const refusals = all.filter(({ status }) => Number(status) >= 400);
+  return (
+    <>
+      <h4>Answers</h4>
+      {all
+        .filter((answer) => !refusals.includes(answer))
+        .map(({ status, description, schema }) => {
+          const line = (
+            <>
+              <Badge tone="good">{status}</Badge> {description}
+            </>
+          );
+          return Object.keys(schema?.properties ?? {}).length > 0 ? (
+            <details key={status}>
+              <summary>{line}</summary>
+              <Properties schema={schema ?? {}} isAnswer />
+            </details>
+          ) : (
+            <div key={status}>{line}</div>
+          );
+        })}
+      {refusals.length > 0 && (
+        <p class="refusals">
+          {refusals.map(({ status, description }) => (
+            <Badge key={status} tone="plain">
+              {status} {description}
+            </Badge>
+          ))}
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,41 @@
+import type { JsonSchema } from "../../contract/dashboard.ts";
+
+type Content = Record<string, { schema?: JsonSchema }>;
+
+interface OpenApiOperation {
+  operationId: string;
+  tags: string[];
+  summary: string;
+  description?: string;
+  security: Record<string, unknown>[];
+  parameters: { name: string; in: string; required?: boolean; description?: string; schema: JsonSchema }[];
+  requestBody?: { content: Content };
+  responses: Record<string, { description: string; content?: Content }>;
+}
+
+export interface OpenApi {
+  info: { description: string };
+  paths: Record<string, Record<string, OpenApiOperation>>;
+  components: { securitySchemes: Record<string, { name: string }>; schemas: Record<string, JsonSchema> };
+}
+
+export function endpointsOf({ paths, components }: OpenApi) {
+  return Object.entries(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, operation]) => {
+      const [mediaType, content] = Object.entries(operation.requestBody?.content ?? {})[0] ?? [];
+      const [scheme = ""] = operation.security.flatMap(Object.keys);
+      const header = components.securitySchemes[scheme]?.name;
+      return {
+        ...operation,
+        path,
+        method: method.toUpperCase(),
+        credential: header && { header, isOptional: operation.security.some((each) => Object.keys(each).length === 0) },
+        isForm: mediaType === "multipart/form-data",
+        /** More than one where the body depends on the operation. */
+        bodies: content?.schema ? (content.schema.anyOf ?? [content.schema]) : [],
+      };
+    }),
+  );
+}
+
+export type Endpoint = ReturnType<typeof endpointsOf>[number];

@@ -1,0 +1,73 @@
+import type { ComponentChildren } from "preact";
+import type { InvitationPayload } from "../../contract/dashboard.ts";
+import { Form } from "../parts/form.tsx";
+import { Loaded } from "../parts/states.tsx";
+import { go } from "../place.ts";
+import { call, RequestError, refreshVisitor } from "../requests.ts";
+import { useLoad } from "../use-load.ts";
+import { Doorway, EmailField, NewPasswordField } from "./doorway.tsx";
+
+const FINAL_REASONS = ["invalid_invitation", "account_deactivated"];
+
+interface LinkProps<Payload> {
+  path: string;
+  token: string;
+  children(payload: Payload): ComponentChildren;
+}
+
+/** Asks whether the link still works, before anyone thinks up a password for it. */
+function OneTimeLink<Payload>({ path, token, children }: LinkProps<Payload>) {
+  const link = useLoad(token, () => call<Payload>("POST", `${path}/check`, { token }));
+  if (link.error instanceof RequestError && FINAL_REASONS.includes(link.error.reason ?? "")) {
+    return (
+      <Doorway title="This link no longer works" lead={link.error.message}>
+        <a class="button" href="#/keys">
+          Go to sign-in
+        </a>
+      </Doorway>
+    );
+  }
+  return <Loaded load={link}>{children}</Loaded>;
+}
+
+async function enter(path: string, body: object, destination: string): Promise<void> {
+  await call("POST", path, body);
+  await refreshVisitor();
+  go(destination, { replace: true });
+}
+
+export const InvitationPage = ({ token }: { token: string }) => (
+  <OneTimeLink<InvitationPayload> path="/invitation" token={token}>
+    {({ email, resetsPassword }) => (
+      <Doorway
+        title={resetsPassword ? "Choose a new password" : "Welcome to Filemill"}
+        lead={
+          resetsPassword
+            ? "It replaces the old one and signs you out everywhere else. Your API keys keep working."
+            : "Choose a password for the dashboard. Your first API key is one step further."
+        }
+      >
+        <Form action="Set password" submit={({ password }) => enter("/invitation", { token, password }, "/keys")}>
+          <EmailField known={email} />
+          <NewPasswordField label="Password" />
+        </Form>
+      </Doorway>
+    )}
+  </OneTimeLink>
+);
+
+export const FirstAccountPage = ({ token }: { token: string }) => (
+  <OneTimeLink path="/first-account" token={token}>
+    {() => (
+      <Doorway
+        title="Create the first account"
+        lead="Your first API key comes next. The email is only a name to sign in with: Filemill sends no mail."
+      >
+        <Form action="Create account" submit={(values) => enter("/first-account", { ...values, token }, "/keys?new")}>
+          <EmailField />
+          <NewPasswordField label="Password" />
+        </Form>
+      </Doorway>
+    )}
+  </OneTimeLink>
+);

@@ -1,0 +1,95 @@
+import { FORMATS, type Format } from "../../contract/formats.ts";
+import { facts } from "../facts.ts";
+import { Field, Segments, Select } from "../parts/form.tsx";
+import type { OptionValue, Order } from "./orders.ts";
+
+/** How an option reads in a form. One that is missing here still gets a field, under its own name and description. */
+const WORDING: Record<string, { label: string; hint?: string; placeholder?: string; unit?: number }> = {
+  compressionMode: { label: "Mode" },
+  format: { label: "Format", hint: "" },
+  pageSize: { label: "Page size", hint: "" },
+  pages: { label: "Pages", hint: "", placeholder: "All, or such as 1-3,7,9-" },
+  dpi: { label: "Resolution, in dpi", hint: "" },
+  margin: { label: "Margin, in mm", hint: "" },
+  quality: { label: "Quality, 1 to 100", hint: "Overrides the mode." },
+  targetBytes: { label: "Target size, in KB", unit: 1024 },
+  maxWidth: { label: "Largest width, in pixels", hint: "" },
+  maxHeight: { label: "Largest height, in pixels", hint: "" },
+  requireTarget: { label: "Fail if the target is out of reach" },
+  breakSignatures: { label: "Compress a signed PDF, losing its signatures" },
+  keepMetadata: { label: "Keep location and camera data" },
+  zip: { label: "Give a ZIP even for one page" },
+};
+
+const MODE_HINTS: Record<string, string> = {
+  high: "High quality, fit to print.",
+  balanced: "Much smaller, and alike on a screen.",
+  strong: "The smallest that still reads well.",
+  lossless: "No pixel changes.",
+};
+
+const MAX_SEGMENTS = 4;
+const titled = (value: string) =>
+  (FORMATS[value as Format]?.label ?? value).replace(/^./, (letter) => letter.toUpperCase());
+
+interface OptionFieldProps {
+  name: string;
+  order: Order;
+  set(value: OptionValue | undefined): void;
+}
+
+export function OptionField({ name, order, set }: OptionFieldProps) {
+  const schema = facts.operations[order.operation].options[name] ?? {};
+  const { label, hint = schema.description, placeholder, unit = 1 } = WORDING[name] ?? { label: name };
+  const given = order.options[name];
+
+  if (schema.type === "boolean") {
+    if (name === "requireTarget" && !order.options.targetBytes) return null;
+    return (
+      <label class="check">
+        <input type="checkbox" checked={given === true} onChange={({ currentTarget }) => set(currentTarget.checked)} />
+        {label}
+      </label>
+    );
+  }
+
+  if (schema.enum) {
+    const value = String(given ?? schema.default ?? "");
+    const choices = [...(schema.default ? [] : [""]), ...schema.enum].map(
+      (each) => [each, titled(each || "automatic")] as const,
+    );
+    const Choice = choices.length > MAX_SEGMENTS ? Select : Segments;
+    const help = name === "compressionMode" ? MODE_HINTS[value] : hint;
+    return (
+      <Choice<string>
+        label={label}
+        value={value}
+        choices={choices}
+        choose={(each) => set(each || undefined)}
+        hint={help}
+      />
+    );
+  }
+
+  const isNumber = schema.type !== "string";
+  const bounds = isNumber && {
+    type: "number" as const,
+    min: schema.minimum && schema.minimum / unit,
+    max: schema.maximum && Math.floor(schema.maximum / unit),
+    step: schema.type === "integer" ? 1 : "any",
+  };
+  const read = (text: string) =>
+    text === "" ? undefined : isNumber ? Math.round(Number(text) * unit * 100) / 100 : text;
+  return (
+    <Field
+      name={name}
+      label={label}
+      hint={hint}
+      autocomplete="off"
+      placeholder={placeholder ?? schema.default?.toString()}
+      defaultValue={typeof given === "number" ? String(given / unit) : given?.toString()}
+      onInput={({ currentTarget }) => set(read(currentTarget.value.trim()))}
+      {...bounds}
+    />
+  );
+}

@@ -1,0 +1,72 @@
+import { FORMATS, type Format, IMAGE_FORMATS, type InputFormat } from "../../contract/formats.ts";
+import type { Operation } from "../../contract/operations.ts";
+import { facts } from "../facts.ts";
+
+export type OptionValue = string | number | boolean;
+
+/** What is to be done to a file. `options` holds only what differs from the operation's defaults. */
+export interface Order {
+  operation: Operation;
+  options: Record<string, OptionValue>;
+}
+
+export const OPERATION_TITLES: Record<Operation, string> = {
+  "compress-pdf": "Compress PDF",
+  "convert-pdf": "Convert PDF",
+  "compress-image": "Compress image",
+  "image-to-webp": "Convert to WebP",
+  "convert-image": "Convert image",
+  "convert-to-pdf": "Convert to PDF",
+};
+
+export const INPUT_FORMATS: InputFormat[] = ["pdf", ...IMAGE_FORMATS];
+
+const SIGNATURES: [InputFormat, RegExp][] = [
+  ["jpeg", /^ÿØÿ/],
+  ["png", /^.PNG/s],
+  ["webp", /^RIFF.{4}WEBP/s],
+  ["gif", /^GIF8/],
+  ["avif", /^.{4}ftyp(avi|.{8,24}avif)/s],
+  ["heic", /^.{4}ftyp(he[iv]|m[is]f1)/s],
+  ["tiff", /^(II[*+]|MM.[*+])/s],
+  ["bmp", /^BM/],
+  ["pdf", /%PDF-/],
+];
+
+/** Only to offer the operations that fit, and to draw a preview. The service decides for itself. */
+export async function guessFormat(file: Blob): Promise<InputFormat | undefined> {
+  const start = await file
+    .slice(0, 1024)
+    .arrayBuffer()
+    .catch(() => new ArrayBuffer(0));
+  const text = String.fromCharCode(...new Uint8Array(start));
+  return SIGNATURES.find(([, signature]) => signature.test(text))?.[0];
+}
+
+export const formatOfMediaType = (mediaType: string) =>
+  (Object.keys(FORMATS) as Format[]).find((format) => FORMATS[format].mediaType === mediaType);
+
+export const operationsFor = (format: InputFormat | undefined) =>
+  (Object.keys(OPERATION_TITLES) as Operation[]).filter(
+    (name) => !format || facts.operations[name].takes.includes(format),
+  );
+
+export const firstOrderFor = (format: InputFormat | undefined): Order => ({
+  operation: operationsFor(format)[0] ?? "compress-pdf",
+  options: {},
+});
+
+export function withOption({ operation, options }: Order, name: string, value: OptionValue | undefined): Order {
+  const { [name]: _replaced, ...others } = options;
+  if (name === "targetBytes" && value === undefined) delete others.requireTarget;
+  const isDefault = value === undefined || value === facts.operations[operation].options[name]?.default;
+  return { operation, options: isDefault ? others : { ...others, [name]: value } };
+}
+
+/** Keeps the options that the new operation takes too. A `format` means something else in each. */
+export function withOperation({ options }: Order, operation: Operation): Order {
+  const kept = Object.entries(options).filter(
+    ([name]) => name !== "format" && name in facts.operations[operation].options,
+  );
+  return { operation, options: Object.fromEntries(kept) };
+}

@@ -1,0 +1,60 @@
+import { FileUp } from "lucide-preact";
+import { MAX_FILE_BYTES } from "../../contract/ceilings.ts";
+import { FORMATS } from "../../contract/formats.ts";
+import { counted, oneOf } from "../../contract/wording.ts";
+import { API_URL, facts } from "../facts.ts";
+import { per, period, size } from "../format.ts";
+import { CodeBlock } from "../parts/copy.tsx";
+import { Title } from "../parts/page.tsx";
+import { FileButton } from "./file-button.tsx";
+import { addFiles, apiKey } from "./jobs.ts";
+import { INPUT_FORMATS } from "./orders.ts";
+import { samplePicture } from "./sample-picture.ts";
+
+const FIRST_TASK = [
+  `curl ${API_URL}/tasks`,
+  ...(facts.anonymous ? [] : ['-H "X-API-Key: $FILEMILL_API_KEY"']),
+  "-F operation=compress-pdf -F file=@report.pdf",
+].join(" \\\n  ");
+
+export function Welcome() {
+  const isAnonymous = facts.anonymous && !apiKey.value;
+  const { maxFileBytes, window, windowSeconds } = facts.limits[isAnonymous ? "anonymous" : "key"];
+  const terms = apiKey.value
+    ? "Your API key is ready, until you close or reload this page."
+    : !facts.anonymous
+      ? "This service needs an API key, which you enter next."
+      : window
+        ? `No account needed, for ${counted(window, "task")} ${per(windowSeconds)}.`
+        : "No account needed.";
+  return (
+    <div class="welcome">
+      <Title tab="Try it">Make PDFs and images smaller</Title>
+      <p class="lead">
+        Compress or convert a file, compare it with the original, and take the same request into your code.
+      </p>
+      <div class="drop-zone">
+        <span class="emblem">
+          <FileUp />
+        </span>
+        <strong>Drop files here</strong>
+        <p>
+          {oneOf(INPUT_FORMATS.map((format) => FORMATS[format].label))}, up to{" "}
+          {size(maxFileBytes ?? MAX_FILE_BYTES).replace(" ", "\u00a0")}
+        </p>
+        <div class="actions">
+          <FileButton look="button primary">Choose files</FileButton>
+          <button type="button" class="button" onClick={async () => addFiles([await samplePicture()])}>
+            Use a sample
+          </button>
+        </div>
+      </div>
+      <p class="terms">
+        {terms} Files are stored encrypted, and deleted after {period(facts.taskSeconds)}.
+      </p>
+      <CodeBlock what="command" heading="Or from a terminal">
+        {FIRST_TASK}
+      </CodeBlock>
+    </div>
+  );
+}
