@@ -1,19 +1,55 @@
 import type { Job, Output, Workbench } from "../job.ts";
-import { isDict, reachable } from "./file/objects.ts";
-import { writePdf } from "./file/write.ts";
+import { Candidates } from "./candidates.ts";
+import { LEVELS } from "./fidelity.ts";
+import { notesOnInput, notesOnResult, SIGNED } from "./notes.ts";
 import { openPdf } from "./open.ts";
+import type { Candidate } from "./proof/proof.ts";
+import { hasUsageRights, isSigned } from "./structure/signatures.ts";
+import { fitToTarget } from "./target.ts";
+
+/** Shares of the input. A result must be below the first to be worth any loss, and the second to be worth a new file. */
+const WORTH_LOSING = 0.98;
+const WORTH_REWRITING = 0.99;
 
 export async function compressPdf(job: Job<"compress-pdf">, workbench: Workbench): Promise<Output> {
-  const { document, pages } = await openPdf(job.bytes, workbench);
-  const result = { format: "pdf", pages: pages.length } as const;
-  if (reachable(document.trailer).some((each) => isDict(each) && each.has("ByteRange"))) {
-    return {
-      ...result,
-      bytes: job.bytes,
-      notes: [{ code: "signed", message: "The PDF is signed, so it is unchanged." }],
-    };
+  const { bytes, options } = job;
+  const input = await openPdf(bytes, workbench);
+  const output = { format: "pdf", pages: input.pages.length } as const;
+  const found = {
+    signed: isSigned(input.document),
+    usageRights: hasUsageRights(input.document),
+    repaired: input.repaired,
+  };
+  if (found.signed && !options.breakSignatures) return { ...output, bytes, notes: [SIGNED] };
+
+  const candidates = new Candidates(input, workbench);
+  const best = await bestCandidate(job, candidates);
+  const circumstances = {
+    ...found,
+    ...candidates.setbacks,
+    inputBytes: bytes.length,
+    targetBytes: options.targetBytes,
+  };
+  if (!best) return { ...output, bytes, notes: notesOnInput(input.source, circumstances) };
+  return { ...output, bytes: best.bytes, notes: notesOnResult(best, circumstances) };
+}
+
+/** The smallest proved candidate that gains enough. Undefined if the input should come back. */
+async function bestCandidate(
+  { bytes, options }: Job<"compress-pdf">,
+  candidates: Candidates,
+): Promise<Candidate | undefined> {
+  const { compressionMode, targetBytes = Infinity } = options;
+  const gains = ({ bytes: { length } }: Candidate, share: number) =>
+    length < bytes.length * share || (length <= targetBytes && targetBytes < bytes.length);
+
+  let candidate = await candidates.at(LEVELS[compressionMode]);
+  if (Math.min(candidate.bytes.length, bytes.length) > targetBytes)
+    candidate = await fitToTarget(candidate, targetBytes, candidates);
+  if (candidate.fidelity.level > 0 && gains(candidate, WORTH_REWRITING) && !gains(candidate, WORTH_LOSING)) {
+    candidate = await candidates.at(LEVELS.lossless);
   }
-  const bytes = writePdf(document, { objectStreams: !document.catalog.has("OutputIntents") });
-  if (bytes.length < job.bytes.length) return { ...result, bytes, notes: [] };
-  return { ...result, bytes: job.bytes, notes: [{ code: "already_optimal", message: "The PDF would not shrink." }] };
+  const proved = gains(candidate, WORTH_REWRITING) ? await candidates.provedOrSafer(candidate) : undefined;
+  const best = (await candidates.fromGhostscript(proved ?? candidate)) ?? proved;
+  return best && gains(best, WORTH_REWRITING) ? best : undefined;
 }

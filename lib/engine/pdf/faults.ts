@@ -29,3 +29,7 @@ export function ifReadable<T>(read: () => T): T | undefined {
     throw error;
   }
 }
+
+/** As `ifReadable`, for work that is under way. */
+export const unlessUnreadable = <T>(work: Promise<T>): Promise<T | undefined> =>
+  work.catch((error) => (isFaultOfData(error) ? undefined : Promise.reject(error)));

@@ -1,0 +1,103 @@
+import { MB } from "../../../contract/ceilings.ts";
+import { Unreadable } from "../faults.ts";
+import { decode } from "../file/filters.ts";
+import { isRegular, isSpace, Keyword, Lexer } from "../file/lexer.ts";
+import { type Dict, isNumber, isStream, Stream, type Value } from "../file/objects.ts";
+
+const MAX_CONTENT_BYTES = 64 * MB;
+const MAX_OPERANDS = 64;
+const NEWLINE = Buffer.from("\n");
+
+/** Operators by what they take: `n` a number, `/` a name, `(` a string, `[` an array, `?` anything; `*` any run. */
+const BY_SIGNATURE = {
+  "": "q Q h S s f F f* B B* b b* n W W* BT ET T* EMC BX EX",
+  n: "w J j M i Tc Tw Tz TL Tr Ts G g",
+  nn: "m l Td TD d0",
+  nnn: "RG rg",
+  nnnn: "v y re K k",
+  nnnnnn: "cm c Tm d1",
+  "/": "ri gs CS cs sh Do MP BMC",
+  "/n": "Tf",
+  "/?": "DP BDC",
+  "[n": "d",
+  "[": "TJ",
+  "(": "Tj '",
+  "nn(": '"',
+  "*": "SC sc SCN scn",
+};
+const SIGNATURES = new Map(
+  Object.entries(BY_SIGNATURE).flatMap(([signature, names]) => names.split(" ").map((name) => [name, signature])),
+);
+
+/** An inline image is the operator `BI`, with its dictionary and its whole source text as operands. */
+export type Visit = (operator: string, operands: Value[]) => void;
+
+/** The plain content of a page, whose parts are one stream, or of a form, a pattern or a glyph. */
+export function contentOf(owner: Dict): Buffer {
+  if (owner instanceof Stream) return decode(owner, { maxBytes: MAX_CONTENT_BYTES });
+  let maxBytes = MAX_CONTENT_BYTES;
+  const parts = owner.list("Contents").flatMap((part) => {
+    if (!isStream(part)) return [];
+    const bytes = decode(part, { maxBytes });
+    maxBytes -= bytes.length + 1;
+    if (maxBytes < 0) throw new Unreadable("the content is too long");
+    return [bytes, NEWLINE];
+  });
+  return Buffer.concat(parts);
+}
+
+/** Throws `Unreadable` at anything outside the standard, since viewers differ in how they recover from it. */
+export function forEachOperation(content: Buffer, visit: Visit): void {
+  const lexer = new Lexer(content);
+  let operands: Value[] = [];
+  for (let token = lexer.next(); token !== undefined; token = lexer.next()) {
+    if (!(token instanceof Keyword)) {
+      if (operands.push(token) > MAX_OPERANDS) throw new Unreadable("too many operands");
+      continue;
+    }
+    if (token.word === "BI" && operands.length === 0) operands = inlineImage(lexer);
+    else if (!fits(operands, SIGNATURES.get(token.word))) throw new Unreadable("a bad operation");
+    if (lexer.irregular) throw new Unreadable("bad syntax");
+    visit(token.word, operands);
+    operands = [];
+  }
+}
+
+function fits(operands: Value[], signature: string | undefined): boolean {
+  if (signature === "*") return true;
+  if (signature?.length !== operands.length) return false;
+  for (let index = 0; index < operands.length; index++) {
+    const operand = operands[index];
+    const kind = signature[index];
+    if (kind === "n" && !isNumber(operand)) return false;
+    if (kind === "/" && typeof operand !== "string") return false;
+    if (kind === "(" && !(operand instanceof Buffer)) return false;
+    if (kind === "[" && !(Array.isArray(operand) && operand.every(isArrayItem))) return false;
+  }
+  return true;
+}
+
+const isArrayItem = (item: Value) => isNumber(item) || item instanceof Buffer;
+
+const COMPONENTS = new Map(Object.entries({ G: 1, DeviceGray: 1, RGB: 3, DeviceRGB: 3, CMYK: 4, DeviceCMYK: 4 }));
+
+function inlineImage(lexer: Lexer): Value[] {
+  const { bytes } = lexer;
+  const start = lexer.at - "BI".length;
+  const image = lexer.dictionary("ID", 1);
+  const entry = (short: string, long: string) => image.get(short) ?? image.get(long);
+  const space = entry("CS", "ColorSpace");
+  const components = Array.isArray(space) ? 1 : (COMPONENTS.get(String(space)) ?? 1);
+  const bits = Number(entry("W", "Width")) * components * Number(entry("BPC", "BitsPerComponent") ?? 1);
+  const isRaw = entry("F", "Filter") === undefined;
+  const leastBytes = isRaw ? Math.max(0, Math.ceil(bits / 8) * Number(entry("H", "Height")) || 0) : 0;
+  const dataEnd = lexer.at + 1 + leastBytes;
+  for (let at = bytes.indexOf("EI", dataEnd); at >= 0; at = bytes.indexOf("EI", at + 1)) {
+    const isApart = (at === dataEnd || isSpace(bytes[at - 1]) || bytes[at - 1] === 0x3e) && !isRegular(bytes[at + 2]);
+    if (isApart && /^[\s!-~]*$/.test(bytes.toString("latin1", at + 2, at + 12))) {
+      lexer.at = at + 2;
+      return [image, bytes.subarray(start, lexer.at)];
+    }
+  }
+  throw new Unreadable("an inline image is not closed");
+}

@@ -1,0 +1,51 @@
+import type { Value } from "../file/objects.ts";
+
+/** However coarse the grid, a shape keeps this many steps across its narrower side. */
+const STEPS_ACROSS = 24;
+
+export type Operation = [operator: string, operands: Value[]];
+
+/** Rounds to the coarsest power of ten that is no more than `step`. A step of 0 changes nothing. */
+export function rounder(step: number): (value: number) => number {
+  if (!(step > 1e-9 && step < 1e9)) return (value) => value;
+  const decimals = Math.ceil(-Math.log10(step) - 1e-9);
+  const power = 10 ** Math.abs(decimals);
+  return decimals > 0 ? (value) => Math.round(value * power) / power : (value) => Math.round(value / power) * power;
+}
+
+/** Clears the binary dust that sums of decimals leave. */
+export const tidy = (value: number) => Math.round(value * 1e9) / 1e9;
+
+/** Rounds a path's coordinates in place, each subpath finely enough that a hairline keeps its width. */
+export function roundPath(path: Operation[], step: number): void {
+  for (let start = 0, end = 1; start < path.length; start = end++) {
+    while (end < path.length && path[end]?.[0] !== "m" && path[end]?.[0] !== "re") end++;
+    const subpath = path.slice(start, end);
+    const round = rounder(Math.min(step, narrowerSide(subpath) / STEPS_ACROSS));
+    for (const operation of subpath) {
+      const numbers = operation[1] as number[];
+      const [x = 0, y = 0, width = 0, height = 0] = numbers;
+      // Edges are rounded, not sizes, so that rectangles that met still meet.
+      operation[1] =
+        operation[0] === "re"
+          ? [round(x), round(y), tidy(round(x + width) - round(x)), tidy(round(y + height) - round(y))]
+          : numbers.map(round);
+    }
+  }
+}
+
+function narrowerSide(subpath: Operation[]): number {
+  let [left, bottom, right, top] = [Infinity, Infinity, -Infinity, -Infinity];
+  for (const [operator, operands] of subpath) {
+    for (let index = 0; index < operands.length; index += 2) {
+      const isSize = operator === "re" && index === 2;
+      const x = (operands[index] as number) + (isSize ? (operands[0] as number) : 0);
+      const y = (operands[index + 1] as number) + (isSize ? (operands[1] as number) : 0);
+      left = Math.min(left, x);
+      right = Math.max(right, x);
+      bottom = Math.min(bottom, y);
+      top = Math.max(top, y);
+    }
+  }
+  return Math.min(right - left || Infinity, top - bottom || Infinity);
+}

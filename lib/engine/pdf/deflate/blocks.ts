@@ -1,0 +1,149 @@
+import {
+  countSymbols,
+  distanceExtraBits,
+  distanceSymbol,
+  END_OF_BLOCK,
+  FIRST_DISTANCE,
+  lengthExtraBits,
+  lengthSymbol,
+} from "./symbols.ts";
+
+// From RFC 1951, section 3.2.7.
+const HEADER_ORDER = [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
+const REPEATS = [
+  { symbol: 18, ofZero: true, least: 11, bits: 7 },
+  { symbol: 17, ofZero: true, least: 3, bits: 3 },
+  { symbol: 16, ofZero: false, least: 3, bits: 2 },
+];
+const DYNAMIC = 2;
+
+/** Writes deflate blocks, each with Huffman codes of its own. */
+export class BlockWriter {
+  private readonly bytes: Buffer;
+  private length = 0;
+  private held = 0;
+  private heldBits = 0;
+
+  constructor(inputBytes: number) {
+    this.bytes = Buffer.allocUnsafe(inputBytes * 2 + 1024);
+  }
+
+  write(tokens: Uint32Array, isLast: boolean): void {
+    const counts = countSymbols(tokens);
+    const main = codeLengths(counts.subarray(0, FIRST_DISTANCE), 15);
+    const distances = codeLengths(counts.subarray(FIRST_DISTANCE), 15);
+    this.put(Number(isLast) | (DYNAMIC << 1), 3);
+    this.writeHeader(trimmed(main, 257), trimmed(distances, 1));
+    const [lengths, codes] = [
+      [...main, ...distances],
+      [...codesFor(main), ...codesFor(distances)],
+    ];
+    const putSymbol = (symbol: number) => this.put(codes[symbol] ?? 0, lengths[symbol] ?? 0);
+    for (const token of tokens) {
+      const length = token >>> 16;
+      putSymbol(length === 0 ? token : lengthSymbol(length));
+      if (length === 0) continue;
+      const distance = token & 0xffff;
+      this.put(length - 3, lengthExtraBits(length));
+      putSymbol(distanceSymbol(distance));
+      this.put(distance - 1, distanceExtraBits(distance));
+    }
+    putSymbol(END_OF_BLOCK);
+  }
+
+  finish(): Buffer {
+    this.put(0, 7);
+    return this.bytes.subarray(0, this.length);
+  }
+
+  private writeHeader(main: number[], distances: number[]): void {
+    const runs = runLengthCoded([...main, ...distances]);
+    const counts = new Uint32Array(HEADER_ORDER.length);
+    for (const [symbol] of runs) counts[symbol] = (counts[symbol] ?? 0) + 1;
+    const lengths = codeLengths(counts, 7);
+    const codes = codesFor(lengths);
+    const listed = trimmed(
+      HEADER_ORDER.map((symbol) => lengths[symbol] ?? 0),
+      4,
+    );
+    this.put(main.length - 257, 5);
+    this.put(distances.length - 1, 5);
+    this.put(listed.length - 4, 4);
+    for (const length of listed) this.put(length, 3);
+    for (const [symbol, extra, bits] of runs) {
+      this.put(codes[symbol] ?? 0, lengths[symbol] ?? 0);
+      this.put(extra, bits);
+    }
+  }
+
+  /** The low `bits` bits of `value`. */
+  private put(value: number, bits: number): void {
+    this.held |= (value & ((1 << bits) - 1)) << this.heldBits;
+    for (this.heldBits += bits; this.heldBits >= 8; this.heldBits -= 8) {
+      this.bytes[this.length++] = this.held;
+      this.held >>>= 8;
+    }
+  }
+}
+
+const trimmed = (lengths: number[], least: number) =>
+  lengths.slice(0, Math.max(least, lengths.findLastIndex(Boolean) + 1));
+
+function runLengthCoded(lengths: number[]): [symbol: number, extra: number, bits: number][] {
+  const runs: [number, number, number][] = [];
+  for (let at = 0; at < lengths.length; ) {
+    const length = lengths[at] ?? 0;
+    let run = 1;
+    while (lengths[at + run] === length) run++;
+    const repeat = REPEATS.find(
+      ({ ofZero, least }) => run >= least && (ofZero ? length === 0 : lengths[at - 1] === length),
+    );
+    const taken = repeat ? Math.min(run, repeat.least + 2 ** repeat.bits - 1) : 1;
+    runs.push(repeat ? [repeat.symbol, taken - repeat.least, repeat.bits] : [length, 0, 0]);
+    at += taken;
+  }
+  return runs;
+}
+
+/** Huffman's lengths; where one passes the limit, rare symbols are counted as commoner until none does. */
+function codeLengths(counts: Uint32Array, limit: number): number[] {
+  const used = [...counts.keys()].filter((symbol) => counts[symbol]);
+  // Some inflaters refuse a code with fewer than two symbols.
+  for (let spare = 0; used.length < 2; spare++) if (!used.includes(spare)) used.push(spare);
+  used.sort((a, b) => (counts[a] ?? 0) - (counts[b] ?? 0));
+  for (let floor = 1; ; floor *= 2) {
+    const depths = leafDepths(used.map((symbol) => Math.max(floor, counts[symbol] ?? 0)));
+    if (Math.max(...depths) > limit) continue;
+    const lengths = new Array<number>(counts.length).fill(0);
+    for (const [rank, symbol] of used.entries()) lengths[symbol] = depths[rank] ?? 0;
+    return lengths;
+  }
+}
+
+/** `weights` rise. Joined nodes rise too, so the two lightest are always at the front of one queue or the other. */
+function leafDepths(weights: number[]): number[] {
+  const leaves = weights.length;
+  const parents = new Array<number>(2 * leaves - 1).fill(0);
+  let [leaf, joined] = [0, leaves];
+  const lightest = () => (leaf < leaves && (weights[leaf] ?? 0) <= (weights[joined] ?? Infinity) ? leaf++ : joined++);
+  while (weights.length < parents.length) {
+    const [a, b] = [lightest(), lightest()];
+    parents[a] = parents[b] = weights.push((weights[a] ?? 0) + (weights[b] ?? 0)) - 1;
+  }
+  const depths = parents.map(() => 0);
+  for (let node = parents.length - 2; node >= 0; node--) depths[node] = (depths[parents[node] ?? 0] ?? 0) + 1;
+  return depths.slice(0, leaves);
+}
+
+/** The canonical codes, with their bits reversed for a writer that starts at the low end. */
+function codesFor(lengths: number[]): number[] {
+  const codes = lengths.map(() => 0);
+  for (let bits = 1, code = 0; bits <= 15; bits++, code <<= 1) {
+    for (let symbol = lengths.indexOf(bits); symbol >= 0; symbol = lengths.indexOf(bits, symbol + 1), code++) {
+      let reversed = 0;
+      for (let bit = 0; bit < bits; bit++) reversed = (reversed << 1) | ((code >> bit) & 1);
+      codes[symbol] = reversed;
+    }
+  }
+  return codes;
+}

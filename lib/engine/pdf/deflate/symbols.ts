@@ -1,0 +1,48 @@
+// The alphabets of RFC 1951, section 3.2.5.
+
+export const [MIN_MATCH, MAX_MATCH, WINDOW] = [3, 258, 32768];
+export const END_OF_BLOCK = 256;
+/** One table counts both alphabets: literals and lengths first, and distances from here on. */
+export const FIRST_DISTANCE = 288;
+export const SYMBOLS = FIRST_DISTANCE + 30;
+
+/** A literal is its byte; a match is its length above 16 bits of distance. */
+export const matchToken = (length: number, distance: number) => (length << 16) | distance;
+export const tokenLength = (token: number) => token >>> 16 || 1;
+
+export const lengthExtraBits = (length: number) =>
+  length === MAX_MATCH ? 0 : Math.max(0, 29 - Math.clz32(length - 3));
+export const distanceExtraBits = (distance: number) => Math.max(0, 30 - Math.clz32(distance - 1));
+
+export function lengthSymbol(length: number): number {
+  const extra = lengthExtraBits(length);
+  return length === MAX_MATCH ? 285 : 257 + 4 * extra + ((length - 3) >> extra);
+}
+
+export function distanceSymbol(distance: number): number {
+  const extra = distanceExtraBits(distance);
+  return FIRST_DISTANCE + 2 * extra + ((distance - 1) >> extra);
+}
+
+export function countSymbols(tokens: Uint32Array): Uint32Array {
+  const counts = new Uint32Array(SYMBOLS);
+  const count = (symbol: number) => {
+    counts[symbol] = (counts[symbol] ?? 0) + 1;
+  };
+  for (const token of tokens) {
+    count(token < 256 ? token : lengthSymbol(token >>> 16));
+    if (token >= 256) count(distanceSymbol(token & 0xffff));
+  }
+  count(END_OF_BLOCK);
+  return counts;
+}
+
+/** The ideal length of each symbol's code, in bits. A symbol that has not occurred is dear but possible. */
+export function idealBits(counts: Uint32Array): Float32Array {
+  const bits = new Float32Array(SYMBOLS);
+  for (const [from, to] of [[0, FIRST_DISTANCE] as const, [FIRST_DISTANCE, SYMBOLS] as const]) {
+    const whole = Math.log2(counts.subarray(from, to).reduce((sum, count) => sum + count, 2));
+    for (let symbol = from; symbol < to; symbol++) bits[symbol] = Math.max(1, whole - Math.log2(counts[symbol] || 0.5));
+  }
+  return bits;
+}

@@ -1,0 +1,88 @@
+import type { Workbench } from "../job.ts";
+import { type Survey, surveyPages } from "./content/survey.ts";
+import { tightenContents } from "./content/tighten-contents.ts";
+import type { Deflater } from "./deflate/deflater.ts";
+import type { Fidelity } from "./fidelity.ts";
+import { isDict, isStream, reachable, type Stream } from "./file/objects.ts";
+import { writePdf } from "./file/write.ts";
+import type { OpenPdf } from "./open.ts";
+import { type Page, pagesOf } from "./pages.ts";
+import type { Pass } from "./pass.ts";
+import type { Candidate } from "./proof/proof.ts";
+import { deflateStreams } from "./structure/deflate-streams.ts";
+import { inlineSmallObjects } from "./structure/inline-small.ts";
+import { mergeEqual } from "./structure/merge-equal.ts";
+import { dropPrivateData } from "./structure/private-data.ts";
+import { dropProfiles } from "./structure/profiles.ts";
+import { dropUnusedResources, pinnedObjects } from "./structure/resources.ts";
+import { removeSignatures } from "./structure/signatures.ts";
+import { standardsOf } from "./structure/standards.ts";
+
+export const STEPS = ["profiles", "content", "fonts", "images"] as const;
+export type Step = (typeof STEPS)[number];
+
+/** A document that is ready for one pass, which uses it up. */
+export interface Surveyed extends OpenPdf {
+  survey: Survey;
+}
+
+export function surveyed(pdf: OpenPdf, deadline: number): Surveyed {
+  const { document } = pdf;
+  removeSignatures(document);
+  // First, so that an image or a font stored many times is worked on once.
+  mergeEqual(document.trailer);
+  const pages: Page[] = pagesOf(document.catalog);
+  return { ...pdf, pages, survey: surveyPages(pages, deadline) };
+}
+
+export interface Plan {
+  fidelity: Fidelity;
+  /** Without any, the objects are only merged and repacked. */
+  steps: readonly Step[];
+}
+
+/** Edits the document's objects and writes them out. Whatever no step understands is written as it was read. */
+export async function editInPlace(
+  pdf: Surveyed,
+  plan: Plan,
+  workbench: Workbench,
+  deflater: Deflater,
+): Promise<Candidate> {
+  const { document, pages, survey } = pdf;
+  const { fidelity, steps } = plan;
+  const common = { ...workbench, document, pages, fidelity, deflater, standards: standardsOf(document), changes: [] };
+  dropPrivateData(common);
+  const pass: Pass = { ...common, survey, pinned: pinnedObjects(document, survey) };
+
+  const fontsBefore = new Set(fontFiles(pass));
+
+  if (steps.includes("profiles")) dropProfiles(pass);
+  if (steps.includes("content")) {
+    dropUnusedResources(document, survey, pass.pinned);
+    tightenContents(pass);
+  }
+  // Loaded only where there is work for them: sharp alone takes longer to load than a small file to compress.
+  if (steps.includes("fonts") && survey.fonts.size > 0) (await import("./fonts/shrink-fonts.ts")).shrinkFonts(pass);
+  await deflateStreams(pass, (stream) => !survey.images.has(stream));
+  if (steps.includes("images") && survey.images.size > 0)
+    await (await import("./images/shrink-images.ts")).shrinkImages(pass);
+  await deflateStreams(pass, (stream) => survey.images.has(stream));
+  mergeEqual(document.trailer);
+  inlineSmallObjects(document.trailer);
+
+  // JBIG2 came with PDF 1.4.
+  const version = document.version < "1.4" && !pass.standards.isOldPrint ? "1.4" : document.version;
+  const bytes = writePdf({ ...document, version }, { objectStreams: !pass.standards.isOld, deflate: deflater.now });
+  return { bytes, fidelity, changes: pass.changes, stubbornBytes: stubbornBytes(pass, fontsBefore) };
+}
+
+const fontFiles = ({ document }: Pass) =>
+  reachable(document.trailer)
+    .filter(isDict)
+    .flatMap((dict) => dict.stream("FontFile") ?? dict.stream("FontFile2") ?? dict.stream("FontFile3") ?? []);
+
+function stubbornBytes(pass: Pass, fontsBefore: Set<Stream>): number {
+  const fonts = fontFiles(pass).filter((file) => fontsBefore.has(file));
+  const contents = pass.pages.flatMap(({ dict }) => (pass.survey.opaque.has(dict) ? dict.list("Contents") : []));
+  return [...new Set([...fonts, ...contents.filter(isStream)])].reduce((sum, { data }) => sum + data.length, 0);
+}

@@ -1,0 +1,59 @@
+import type { CompressionMode } from "../../contract/operations.ts";
+
+/** How much a pass may give up. The modes are points on one scale, so that a size target can settle between them. */
+export interface Fidelity {
+  /** 0 is lossless, 1 to 3 are `high`, `balanced` and `strong`, and 4 is the floor of a size target. */
+  level: number;
+  /** Pictures that start finer keep this resolution. */
+  dpi: number;
+  /** The same for scanned text, which needs more than a photograph to stay easy to read. */
+  textDpi: number;
+  /** What the worst part of a picture must score, after encoding, at the size at which it is shown. */
+  similarity: number;
+  /** No JPEG goes below this quality, whatever it scores: the measure is blind to faint blocks and banding. */
+  leastQuality: number;
+  /** Coordinates may be rounded to a grid this fine, in points. */
+  grid: number;
+  /** What the worst part of a drawn page must score in the proof. */
+  pageSimilarity: number;
+}
+
+export const LEVELS: Record<CompressionMode, number> = { lossless: 0, high: 1, balanced: 2, strong: 3 };
+export const FLOOR_LEVEL = 4;
+
+const POINTS: Omit<Fidelity, "level">[] = [
+  { dpi: 600, textDpi: 600, similarity: 0.999, leastQuality: 90, grid: 0.001, pageSimilarity: 0.9 },
+  { dpi: 220, textDpi: 220, similarity: 0.98, leastQuality: 60, grid: 0.012, pageSimilarity: 0.85 },
+  { dpi: 144, textDpi: 144, similarity: 0.955, leastQuality: 40, grid: 0.03, pageSimilarity: 0.8 },
+  { dpi: 96, textDpi: 120, similarity: 0.88, leastQuality: 25, grid: 0.1, pageSimilarity: 0.65 },
+  { dpi: 72, textDpi: 72, similarity: 0.75, leastQuality: 15, grid: 0.1, pageSimilarity: 0.45 },
+];
+
+const LOSSLESS: Fidelity = {
+  level: 0,
+  dpi: Infinity,
+  textDpi: Infinity,
+  similarity: 1,
+  leastQuality: 100,
+  grid: 0,
+  pageSimilarity: 0.97,
+};
+
+export function fidelityAt(level: number): Fidelity {
+  const [finer, coarser] = [POINTS[Math.floor(level)], POINTS[Math.ceil(level)]];
+  if (level === 0 || !finer || !coarser) return LOSSLESS;
+  const between = (key: keyof typeof finer) => finer[key] + (coarser[key] - finer[key]) * (level % 1);
+  return {
+    level,
+    dpi: Math.round(between("dpi")),
+    textDpi: Math.round(between("textDpi")),
+    similarity: between("similarity"),
+    leastQuality: Math.round(between("leastQuality")),
+    grid: between("grid"),
+    pageSimilarity: between("pageSimilarity"),
+  };
+}
+
+export const isLossy = ({ level }: Fidelity) => level > 0;
+/** Below `high`, a result is for screens and office printers: it needs no hinting and no press profile. */
+export const isForScreen = ({ level }: Fidelity) => level > LEVELS.high;

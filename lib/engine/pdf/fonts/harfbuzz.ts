@@ -1,0 +1,66 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { Unreadable } from "../faults.ts";
+
+// From hb-subset.h.
+const FLAGS = { noHinting: 0x1, retainGids: 0x2, desubroutinize: 0x4, notdefOutline: 0x40, noLayoutClosure: 0x200 };
+const NAME_ID_SET = 4;
+const WRITABLE = 2;
+const FAMILY_AND_POSTSCRIPT_NAMES = [1, 6];
+
+type Call = (...values: number[]) => number;
+type Library = { memory: WebAssembly.Memory } & Record<
+  | "_initialize"
+  | "malloc"
+  | `hb_blob_${"create" | "get_length" | "get_data"}`
+  | `hb_face_${"create" | "reference_blob"}`
+  | `hb_set_${"add" | "clear" | "invert"}`
+  | `hb_subset_${"or_fail" | "input_create_or_fail" | "input_glyph_set" | "input_set" | "input_set_flags"}`,
+  Call
+>;
+
+let compiled: WebAssembly.Module | undefined;
+
+export interface Subsetting {
+  /** Undefined keeps them all. */
+  glyphs: Set<number> | undefined;
+  keepIds: boolean;
+  keepHints: boolean;
+}
+
+/** Subsets a TrueType or OpenType font. Each call has a memory of its own, so a bad font can spoil no other. */
+export function subsetWithHarfBuzz(font: Buffer, subsetting: Subsetting): Buffer {
+  compiled ??= new WebAssembly.Module(
+    readFileSync(createRequire(import.meta.url).resolve("harfbuzzjs/dist/harfbuzz-subset.wasm")),
+  );
+  try {
+    return subset(new WebAssembly.Instance(compiled).exports as Library, font, subsetting);
+  } catch (error) {
+    throw error instanceof WebAssembly.RuntimeError ? new Unreadable("HarfBuzz stopped", { cause: error }) : error;
+  }
+}
+
+function subset(hb: Library, font: Buffer, { glyphs, keepIds, keepHints }: Subsetting): Buffer {
+  hb._initialize();
+  const address = hb.malloc(font.length);
+  if (!address) throw new Unreadable("the font is too large");
+  new Uint8Array(hb.memory.buffer).set(font, address);
+  const face = hb.hb_face_create(hb.hb_blob_create(address, font.length, WRITABLE, 0, 0), 0);
+
+  const input = hb.hb_subset_input_create_or_fail();
+  const always = FLAGS.notdefOutline | FLAGS.noLayoutClosure | (glyphs ? FLAGS.desubroutinize : 0);
+  hb.hb_subset_input_set_flags(input, always | (keepIds ? FLAGS.retainGids : 0) | (keepHints ? 0 : FLAGS.noHinting));
+  const wanted = hb.hb_subset_input_glyph_set(input);
+  if (!glyphs) hb.hb_set_invert(wanted);
+  for (const glyph of glyphs ?? []) hb.hb_set_add(wanted, glyph);
+  const names = hb.hb_subset_input_set(input, NAME_ID_SET);
+  hb.hb_set_clear(names);
+  for (const id of FAMILY_AND_POSTSCRIPT_NAMES) hb.hb_set_add(names, id);
+
+  const result = hb.hb_subset_or_fail(face, input);
+  const blob = result && hb.hb_face_reference_blob(result);
+  const length = blob && hb.hb_blob_get_length(blob);
+  if (!length) throw new Unreadable("HarfBuzz refused the font");
+  const start = hb.hb_blob_get_data(blob, 0);
+  return Buffer.from(new Uint8Array(hb.memory.buffer, start, length));
+}

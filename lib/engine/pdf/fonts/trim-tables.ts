@@ -1,0 +1,93 @@
+import { ifReadable, Unreadable } from "../faults.ts";
+import { decode } from "../file/filters.ts";
+import { type Dict, isNumber, type Stream, streamOf, type Value } from "../file/objects.ts";
+import type { FontUse } from "./font-uses.ts";
+import { readToUnicode, writeToUnicode } from "./to-unicode.ts";
+
+/** Text extractors measure gaps by the width of the space, used or not. */
+const SPACE = 32;
+const MAX_CID = 0xffff;
+
+/** Cuts the widths and maps of these fonts down to the codes in use. */
+export function trimTables(uses: FontUse[]): void {
+  for (const [leaf, codes] of codesBy(uses, (use) => use.leaf)) {
+    ifReadable(() => (leaf.has("Widths") ? trimWidths(leaf, codes) : trimCidTables(leaf, codes)));
+  }
+  for (const [stream, codes] of codesBy(uses, ({ font }) => font.stream("ToUnicode"))) {
+    const sharers = uses.filter(({ font }) => font.get("ToUnicode") === stream);
+    const trimmed = ifReadable(() => trimmedMap(stream, codes, sharers));
+    if (trimmed) for (const { font } of sharers) font.set("ToUnicode", trimmed);
+  }
+}
+
+/** The union of the codes of the fonts that share something; left out if any of them has unknown codes. */
+function codesBy<Key>(uses: FontUse[], keyOf: (use: FontUse) => Key | undefined): Map<Key, Set<number>> {
+  const unions = new Map<Key, Set<number>>();
+  for (const use of uses) {
+    const key = keyOf(use);
+    if (key) unions.set(key, new Set([...(unions.get(key) ?? []), ...(use.codes ?? [])]));
+  }
+  for (const use of uses) if (!use.codes) unions.delete(keyOf(use) as Key);
+  return unions;
+}
+
+function trimmedMap(stream: Stream, codes: Set<number>, sharers: FontUse[]): Stream | undefined {
+  const widths = new Set(sharers.map(({ font, leaf }) => (font === leaf ? 1 : 2)));
+  const [codeBytes] = widths;
+  if (!codeBytes || widths.size > 1 || stream.has("UseCMap")) return undefined;
+  const map = readToUnicode(stream, codes, codeBytes);
+  return map.size > 0 ? streamOf(writeToUnicode(map, codeBytes)) : undefined;
+}
+
+function trimWidths(font: Dict, codes: Set<number>): void {
+  const [widths, offset] = [font.numbers("Widths"), font.number("FirstChar")];
+  if (!widths || offset === undefined) return;
+  const kept = [SPACE, ...codes].filter((code) => widths[code - offset] !== undefined);
+  if (kept.length === 0) return;
+  const [first, last] = [Math.min(...kept), Math.max(...kept)];
+  const trimmed = widths
+    .slice(first - offset, last - offset + 1)
+    .map((width, at) => (kept.includes(first + at) ? width : 0));
+  font.assign({ FirstChar: first, LastChar: last, Widths: trimmed });
+}
+
+function trimCidTables(font: Dict, codes: Set<number>): void {
+  const cids = [...codes].sort((a, b) => a - b);
+  const stream = font.stream("CIDToGIDMap");
+  if (stream) {
+    const whole = decode(stream);
+    const map = Buffer.alloc(Math.min(whole.length, 2 * (cids.at(-1) ?? 0) + 2));
+    for (const cid of cids) if (2 * cid < map.length) whole.copy(map, 2 * cid, 2 * cid, 2 * cid + 2);
+    font.set("CIDToGIDMap", streamOf(map));
+  }
+  const given = font.array("W");
+  if (!given) return;
+  const widths = cidWidths(given);
+  const trimmed: (number | number[])[] = [];
+  let previous = -2;
+  for (const cid of cids) {
+    const width = widths[cid] ?? Number.NaN;
+    if (Number.isNaN(width)) continue;
+    const run = trimmed.at(-1);
+    if (cid === previous + 1 && Array.isArray(run)) run.push(width);
+    else trimmed.push(cid, [width]);
+    previous = cid;
+  }
+  if (trimmed.flat().length < given.flat().length) font.set("W", trimmed);
+}
+
+/** By CID, with NaN where the default width applies. */
+export function cidWidths(entries: Value[]): Float64Array {
+  const widths = new Float64Array(MAX_CID + 1).fill(Number.NaN);
+  const set = (cid: number, width: Value | undefined) => {
+    if (!isNumber(width) || !Number.isNaN(widths[cid])) throw new Unreadable("viewers differ on these widths");
+    widths[cid] = width;
+  };
+  for (let at = 0; at < entries.length; ) {
+    const [first, next] = [entries[at++], entries[at++]];
+    if (!isNumber(first) || !(isNumber(next) || Array.isArray(next))) throw new Unreadable("bad widths");
+    if (Array.isArray(next)) for (const [step, width] of next.entries()) set(first + step, width);
+    else for (let cid = first, width = entries[at++]; cid <= next; cid++) set(cid, width);
+  }
+  return widths;
+}

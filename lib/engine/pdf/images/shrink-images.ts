@@ -1,0 +1,78 @@
+import { MB } from "../../../contract/ceilings.ts";
+import { ifReadable, unlessUnreadable } from "../faults.ts";
+import { isLossy } from "../fidelity.ts";
+import type { Stream } from "../file/objects.ts";
+import { inParallel } from "../in-parallel.ts";
+import type { Pass } from "../pass.ts";
+import { bestEncoding, bytesOf, type Encoding, type Use } from "./encodings.ts";
+import { loadRaster } from "./load.ts";
+import { type Picture, pictureOf } from "./picture.ts";
+import { isAll } from "./traits.ts";
+
+/** Pictures with more samples than this are worked on one at a time. */
+const LARGE = 60 * MB;
+const UNKNOWN = { width: Infinity, height: Infinity };
+
+/** Stores each drawn image in the fewest bytes that the fidelity allows, the largest first. */
+export async function shrinkImages(pass: Pass): Promise<void> {
+  const { survey, changes } = pass;
+  const streams = [...survey.images.keys()];
+  const opaque = await opaqueMasks(streams, pass);
+  const masks = new Set(streams.map((stream) => stream.stream("SMask")));
+  const pictures = streams
+    .filter((stream) => !opaque.has(stream))
+    .flatMap((stream) => ifReadable(() => pictureOf(stream)) ?? [])
+    .sort((a, b) => b.stream.data.length - a.stream.data.length);
+
+  // Nothing is replaced until all are encoded, because a picture reads its mask.
+  const encodings = new Map<Stream, Encoding>();
+  const encode = async (picture: Picture) => {
+    if (Date.now() > pass.deadline) return;
+    const { stream, palette } = picture;
+    const encoding = await unlessUnreadable(bestEncoding(picture, useOf(stream, masks.has(stream), pass), pass));
+    const replaced = stream.data.length + (encoding?.entries.ColorSpace && palette ? palette.length : 0);
+    if (encoding && bytesOf(encoding) < replaced) encodings.set(stream, encoding);
+  };
+  const isLarge = ({ width, height, channels }: Picture) => width * height * channels > LARGE;
+  await inParallel(pictures.filter(isLarge), 1, encode);
+  await inParallel(
+    pictures.filter((picture) => !isLarge(picture)),
+    3,
+    encode,
+  );
+
+  for (const [stream, { data, entries, kind }] of encodings) {
+    changes.push({
+      kind,
+      page: survey.images.get(stream)?.page,
+      weight: stream.data.length,
+      isMask: masks.has(stream),
+    });
+    stream.store(data).assign(entries);
+  }
+}
+
+function useOf(stream: Stream, isMask: boolean, { survey, pinned }: Pass): Use {
+  const isFixed =
+    Array.isArray(stream.get("Mask")) || stream.has("Matte") || stream.stream("SMask")?.has("Matte") === true;
+  const drawn = pinned.has(stream) ? undefined : survey.images.get(stream);
+  return { drawn: drawn && drawn.width * drawn.height > 0 ? drawn : UNKNOWN, isMask, isFixed };
+}
+
+/** Takes off the soft masks that hide nothing, and returns them. */
+async function opaqueMasks(streams: Stream[], pass: Pass): Promise<Set<Stream>> {
+  const verdicts = new Map<Stream, boolean>();
+  for (const stream of isLossy(pass.fidelity) ? streams : []) {
+    const mask = stream.stream("SMask");
+    if (!mask || stream.has("Mask") || Date.now() > pass.deadline) continue;
+    if (!verdicts.has(mask)) verdicts.set(mask, (await unlessUnreadable(isOpaque(mask, pass))) === true);
+    if (verdicts.get(mask)) stream.delete("SMask");
+  }
+  return new Set([...verdicts.keys()].filter((mask) => verdicts.get(mask)));
+}
+
+async function isOpaque(stream: Stream, pass: Pass): Promise<boolean> {
+  const mask = pictureOf(stream);
+  const couldBeBlank = !stream.has("Filter") || stream.data.length < 200 + (mask.width * mask.height) / 100;
+  return couldBeBlank && !mask.isRemapped && !mask.codec && isAll(await loadRaster(mask, mask, pass), 255, 255);
+}

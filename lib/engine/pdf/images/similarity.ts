@@ -1,0 +1,98 @@
+import type { Raster } from "./raster.ts";
+
+const BLOCK = 8;
+/** SSIM's usual floor under the variance: differences well below it are not seen. */
+const QUIET_VARIANCE = (0.03 * 255) ** 2;
+/** A block whose level is off by six loses a hundredth. SSIM alone would hardly notice a shift in a light area. */
+const SHIFT_PENALTY = 1 / 3600;
+const COLOUR_WEIGHTS = [0.8, 0.1, 0.1];
+
+export interface Region {
+  left: number;
+  top: number;
+  score: number;
+}
+
+/** A raster as planes of brightness and colour, ready to be compared many times. */
+export interface View {
+  width: number;
+  height: number;
+  planes: Uint8ClampedArray[];
+}
+
+export function viewOf({ data, width, height, channels }: Raster): View {
+  const planes = Array.from({ length: channels }, () => new Uint8ClampedArray(width * height));
+  const [brightness, blueness, redness] = planes;
+  if (brightness && blueness && redness && channels === 3) {
+    for (let pixel = 0; pixel < brightness.length; pixel++) {
+      const red = data[3 * pixel] ?? 0;
+      const blue = data[3 * pixel + 2] ?? 0;
+      const level = (77 * red + 150 * (data[3 * pixel + 1] ?? 0) + 29 * blue + 128) >> 8;
+      brightness[pixel] = level;
+      blueness[pixel] = 128 + ((144 * (blue - level) + 128) >> 8);
+      redness[pixel] = 128 + ((183 * (red - level) + 128) >> 8);
+    }
+    return { width, height, planes };
+  }
+  for (const [channel, plane] of planes.entries()) {
+    for (let pixel = 0; pixel < plane.length; pixel++) plane[pixel] = data[pixel * channels + channel] ?? 0;
+  }
+  return { width, height, planes };
+}
+
+/** Structural similarity, up to 1, for each square of about `side` pixels; the least alike come first. */
+export function compareRegions(a: View, b: View, side: number): Region[] {
+  const [columns, rows] = [Math.max(1, Math.round(a.width / side)), Math.max(1, Math.round(a.height / side))];
+  const [sums, counts] = [new Float64Array(columns * rows), new Float64Array(columns * rows)];
+  const [across, down] = [Math.min(BLOCK, a.width), Math.min(BLOCK, a.height)];
+  for (const [index, plane] of a.planes.entries()) {
+    const weight = (a.planes.length === 3 && COLOUR_WEIGHTS[index]) || 1;
+    const other = b.planes[index] ?? plane;
+    for (let top = 0; top + down <= a.height; top += down) {
+      for (let left = 0; left + across <= a.width; left += across) {
+        const region = Math.floor((top * rows) / a.height) * columns + Math.floor((left * columns) / a.width);
+        sums[region] =
+          (sums[region] ?? 0) + weight * blockScore(plane, other, top * a.width + left, a.width, across, down);
+        counts[region] = (counts[region] ?? 0) + weight;
+      }
+    }
+  }
+  const regions = Array.from(counts, (count, region) => ({
+    left: ((region % columns) * a.width) / columns,
+    top: (Math.floor(region / columns) * a.height) / rows,
+    score: count ? (sums[region] ?? 0) / count : 1,
+  }));
+  return regions.sort((one, other) => one.score - other.score);
+}
+
+/** The score of the least alike square. A mean over the whole would hide a ruined corner. */
+export const similarity = (a: View, b: View, side: number) => compareRegions(a, b, side)[0]?.score ?? 1;
+
+function blockScore(
+  a: Uint8ClampedArray,
+  b: Uint8ClampedArray,
+  corner: number,
+  stride: number,
+  across: number,
+  down: number,
+) {
+  let total = 0;
+  let totalSquares = 0;
+  let gap = 0;
+  let gapSquares = 0;
+  for (let row = corner; row < corner + down * stride; row += stride) {
+    for (let at = row; at < row + across; at++) {
+      const sum = (a[at] ?? 0) + (b[at] ?? 0);
+      const difference = (a[at] ?? 0) - (b[at] ?? 0);
+      total += sum;
+      totalSquares += sum * sum;
+      gap += difference;
+      gapSquares += difference * difference;
+    }
+  }
+  const count = across * down;
+  const shift = gap / count;
+  const noise = gapSquares / count - shift * shift;
+  const signal = totalSquares / count - (total / count) ** 2;
+  return 1 - noise / ((signal + noise) / 2 + QUIET_VARIANCE) - Math.min(1, shift * shift * SHIFT_PENALTY);
+}

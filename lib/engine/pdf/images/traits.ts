@@ -1,0 +1,55 @@
+import { channelsOf, type Raster } from "./raster.ts";
+
+/** The share of pixels that equal the one before: high in drawings and screenshots, low in photographs. */
+export function flatShare({ data, channels }: Raster): number {
+  let [flat, seen] = [0, 0];
+  for (let at = channels; at < data.length; at += 7 * channels, seen++) {
+    let channel = 0;
+    while (channel < channels && data[at + channel] === data[at + channel - channels]) channel++;
+    if (channel === channels) flat++;
+  }
+  return seen ? flat / seen : 1;
+}
+
+/** One channel, if no pixel of an RGB raster is further from grey than `tolerance`, and most are far closer. */
+export function asGrey(raster: Raster, tolerance: number): Raster | undefined {
+  const { data } = raster;
+  let tint = 0;
+  for (let at = 0; at < data.length; at += 3) {
+    const green = data[at + 1] ?? 0;
+    const gap = Math.max(Math.abs((data[at] ?? 0) - green), Math.abs((data[at + 2] ?? 0) - green));
+    if (gap > tolerance) return undefined;
+    tint += gap;
+  }
+  return tint <= (tolerance / 8) * (data.length / 3) ? channelsOf(raster, 1, 1) : undefined;
+}
+
+/** Mostly one light shade, as paper is. */
+export function looksLikePaper({ data, channels }: Raster, isInked: boolean): boolean {
+  const bins = new Array<number>(16).fill(0);
+  let seen = 0;
+  for (let at = channels >> 1; at < data.length; at += 11 * channels, seen++) {
+    const bin = (data[at] ?? 0) >> 4;
+    bins[bin] = (bins[bin] ?? 0) + 1;
+  }
+  const isPaper = (bin: number) => (bins[bin - 1] ?? 0) + (bins[bin] ?? 0) + (bins[bin + 1] ?? 0) > 0.55 * seen;
+  return bins.some((_, bin) => (isInked || bin >= 8) && isPaper(bin));
+}
+
+export function isAll({ data }: Raster, ...values: [number, number]): boolean {
+  const [one, other] = values;
+  for (let at = 0; at < data.length; at++) if (data[at] !== one && data[at] !== other) return false;
+  return true;
+}
+
+/** Whether `version` has visibly moved areas that were smooth, which a structural measure barely sees. */
+export function isBanded({ data, channels, width }: Raster, version: Raster): boolean {
+  const row = width * channels;
+  let moved = 0;
+  for (let at = row + channels; at < data.length; at += 5) {
+    const value = data[at] ?? 0;
+    const isSmooth = Math.abs(value - (data[at - channels] ?? 0)) + Math.abs(value - (data[at - row] ?? 0)) <= 2;
+    if (isSmooth && Math.abs(value - (version.data[at] ?? 0)) > 3) moved++;
+  }
+  return moved > (0.004 * data.length) / 5;
+}

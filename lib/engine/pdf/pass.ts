@@ -1,0 +1,47 @@
+import type { Programs } from "../programs/locate.ts";
+import type { Survey } from "./content/survey.ts";
+import type { Deflater } from "./deflate/deflater.ts";
+import type { Fidelity } from "./fidelity.ts";
+import type { Container } from "./file/objects.ts";
+import type { PdfDocument } from "./file/read.ts";
+import type { Page } from "./pages.ts";
+import type { Standards } from "./structure/standards.ts";
+
+export type ChangeKind =
+  | "image_resampled"
+  | "image_recompressed"
+  | "image_repacked"
+  | "font_subset"
+  | "font_converted"
+  | "hints_removed"
+  | "rounded"
+  | "profile_removed"
+  | "private_data_removed"
+  | "rewritten";
+
+/** One edit, for the notes and for choosing the pages that the proof draws. */
+export interface Change {
+  kind: ChangeKind;
+  /** The index of a page on which a mistake would show. */
+  page?: number;
+  /** In bytes: how much was rewritten. */
+  weight?: number;
+  /** The image is another's mask, so a user would not count it. */
+  isMask?: boolean;
+}
+
+/** What the steps of one pass over a document share. */
+export interface Pass {
+  document: PdfDocument;
+  pages: Page[];
+  survey: Survey;
+  /** Objects that may be used in ways that the survey did not see. They keep their size, glyphs and entries. */
+  pinned: Set<Container>;
+  standards: Standards;
+  fidelity: Fidelity;
+  programs: Programs;
+  deflater: Deflater;
+  /** In epoch milliseconds. Past it, steps leave the rest of their objects alone. */
+  deadline: number;
+  changes: Change[];
+}

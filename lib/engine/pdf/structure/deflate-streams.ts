@@ -1,0 +1,39 @@
+import { estimateDeflated } from "../deflate/deflater.ts";
+import { ifReadable } from "../faults.ts";
+import { filtersOf, unwrap } from "../file/filters.ts";
+import { isStream, reachable, type Stream } from "../file/objects.ts";
+import { inParallel } from "../in-parallel.ts";
+import type { Pass } from "../pass.ts";
+
+const FILTER_ENTRY_BYTES = "/Filter/FlateDecode".length;
+
+/** Stores each stream in the fewest bytes. Deflated images are left: the image step has weighed those. */
+export async function deflateStreams(pass: Pass, isChosen: (stream: Stream) => boolean): Promise<void> {
+  const { document, standards, deadline } = pass;
+  const streams = reachable(document.trailer).filter(isStream).filter(isChosen);
+  // New streams come first, while the budget for hard work lasts.
+  const [plain, filtered] = [
+    streams.filter((each) => !each.has("Filter")),
+    streams.filter((each) => each.has("Filter")),
+  ];
+  await inParallel([...plain, ...filtered], 2, async (stream) => {
+    const filters = filtersOf(stream).join();
+    const isWeighed = stream.name("Subtype") === "Image" && /^(Flate|DCT|JPX|JBIG2|CCITTFax)Decode$/.test(filters);
+    const mustBePlain = standards.claimsAny && stream.name("Type") === "Metadata";
+    if (isWeighed || mustBePlain || stream.has("F") || filters.includes("Crypt")) return;
+    if (filters === "" || Date.now() < deadline) await repack(stream, pass);
+  });
+}
+
+async function repack(stream: Stream, { deflater }: Pass): Promise<void> {
+  const unwrapped = ifReadable(() => unwrap(stream));
+  if (!unwrapped) return;
+  const { data, codec, parameters } = unwrapped;
+  const isHopeless = data.length > 4096 && estimateDeflated(data) > 0.99 * data.length;
+  const deflated = isHopeless || data.length <= FILTER_ENTRY_BYTES ? data : await deflater.soon(data);
+  if (deflated.length + FILTER_ENTRY_BYTES >= data.length) {
+    if (data.length <= stream.data.length + FILTER_ENTRY_BYTES) stream.store(data, codec, parameters);
+  } else if (deflated.length < stream.data.length) {
+    stream.store(deflated, codec ? ["FlateDecode", codec] : "FlateDecode", parameters && [null, parameters]);
+  }
+}

@@ -1,0 +1,65 @@
+import { createHash } from "node:crypto";
+import { type Container, Dict, isContainer, isDict, mapChildren, reachable, Stream } from "../file/objects.ts";
+import { spellAll } from "../file/syntax.ts";
+
+const MAX_DEPTH = 100;
+/** Below this, an array costs less written twice than referred to. */
+const LONG_ARRAY = 120;
+
+/** These are told apart by identity: two blank pages, or two layers of one name, are still two. */
+const DISTINCT_TYPES = new Set(
+  "Catalog Pages Page Annot OCG StructElem StructTreeRoot Thread Bead Filespec".split(" "),
+);
+const DISTINCT_KEYS = ["Parent", "P", "Rect", "FT", "T", "Kids", "Fields", "Nums", "Names", "OCGs"];
+
+/** Makes all references to equal objects point at one of them. Streams are equal only if their bytes are. */
+export function mergeEqual(trailer: Dict): void {
+  const containers = reachable(trailer);
+  const editable = editableAppearances(containers);
+  const classes = new Map<Container, number>();
+  const byText = new Map<string, number>();
+  const firsts = new Map<number, Container>();
+  const long = new Set<number>();
+  let count = 0;
+
+  function classOf(container: Container, depth: number): number {
+    const known = classes.get(container);
+    if (known !== undefined) return known;
+    // A class of its own, which is what a loop back to it will see.
+    const own = ++count;
+    classes.set(container, own);
+    if (depth > MAX_DEPTH || editable.has(container) || isDistinct(container)) return own;
+    const items = Array.isArray(container) ? container : [...container].sort(([a], [b]) => (a < b ? -1 : 1)).flat();
+    const spelled = spellAll(items, { numberOf: (child) => classOf(child, depth + 1) });
+    const kind = container instanceof Stream ? createHash("sha256").update(container.data).digest("base64") : "";
+    const text = `${Array.isArray(container) ? "[" : "<"}${kind} ${spelled}`;
+    const found = byText.get(text) ?? own;
+    byText.set(text, found);
+    classes.set(container, found);
+    if (text.length > LONG_ARRAY) long.add(found);
+    return found;
+  }
+
+  for (const container of containers) {
+    mapChildren(container, (child) => {
+      if (!isContainer(child) || (child instanceof Dict && !child.indirect) || isTrivial(child)) return child;
+      const id = classOf(child, 0);
+      if (Array.isArray(child) && !long.has(id)) return child;
+      if (!firsts.has(id)) firsts.set(id, child);
+      return firsts.get(id) ?? child;
+    });
+  }
+}
+
+const isTrivial = (container: Container) => Array.isArray(container) && container.length < 12;
+
+function isDistinct(container: Container): boolean {
+  if (Array.isArray(container) || container instanceof Stream) return false;
+  return DISTINCT_TYPES.has(container.name("Type") ?? "") || DISTINCT_KEYS.some((key) => container.has(key));
+}
+
+/** Some viewers write a field's new value into its old appearance, which must then be that field's alone. */
+function editableAppearances(containers: Container[]): Set<Container | undefined> {
+  const widgets = containers.filter(isDict).filter((dict) => dict.name("Subtype") === "Widget");
+  return new Set(widgets.map((widget) => widget.dict("AP")?.stream("N")));
+}
