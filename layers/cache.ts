@@ -8,7 +8,10 @@ const KEPT_UNUSED_MILLISECONDS = 7 * 86_400_000;
 /** A folder that `fill` makes once for each `recipe`. It appears whole or not at all. */
 export function cachedFolder(name: string, recipe: unknown, fill: (folder: string) => void): string {
   const root = join(cacheFolder(), "assets");
-  const folder = join(root, `${name}-${createHash("sha256").update(JSON.stringify(recipe)).digest("hex").slice(0, 16)}`);
+  const folder = join(
+    root,
+    `${name}-${createHash("sha256").update(JSON.stringify(recipe)).digest("hex").slice(0, 16)}`,
+  );
   if (!existsSync(folder)) {
     mkdirSync(root, { recursive: true });
     removeUnused(root);

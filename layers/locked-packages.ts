@@ -30,7 +30,10 @@ export function lockedPackages(lock: Record<string, LockEntry>, names: string[])
     for (const needed of Object.keys({ ...entry.dependencies, ...entry.optionalDependencies })) include(needed, path);
   };
   for (const name of names) include(name, "");
-  return { dependencies: Object.fromEntries(names.map((name) => [name, lock[""]?.dependencies?.[name] ?? "*"])), packages };
+  return {
+    dependencies: Object.fromEntries(names.map((name) => [name, lock[""]?.dependencies?.[name] ?? "*"])),
+    packages,
+  };
 }
 
 /** The `node_modules` of these packages for Lambda's Linux, installed on any host. No package's script is run. */

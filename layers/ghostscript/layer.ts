@@ -25,6 +25,8 @@ export function installInDocker(prefix: string): void {
       user: uid === -1 ? "1000:1000" : `${uid}:${gid}`,
     });
   } catch (cause) {
-    throw new Error("The Ghostscript layer needs micromamba, mamba, conda or a running Docker. Install one.", { cause });
+    throw new Error("The Ghostscript layer needs micromamba, mamba, conda or a running Docker. Install one.", {
+      cause,
+    });
   }
 }

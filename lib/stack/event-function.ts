@@ -19,7 +19,10 @@ export class EventFunction extends Construct {
   readonly role: Role;
 
   constructor(scope: Construct, bundle: BundleName, shape: FunctionShape, foundation: Foundation) {
-    super(scope, bundle.replace(/(?:^|-)(\w)/g, (_, letter) => letter.toUpperCase()));
+    super(
+      scope,
+      bundle.replace(/(?:^|-)(\w)/g, (_, letter) => letter.toUpperCase()),
+    );
     const { assets, layers, environment } = foundation;
     const needs = needsOf(bundle);
     const logGroup = newLogGroup(this, "Logs", foundation);

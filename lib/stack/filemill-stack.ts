@@ -18,7 +18,11 @@ const CDK_OWN_PARTS: Record<string, Record<string, string>> = {
 export class FilemillStack extends Stack {
   readonly service: Filemill;
 
-  constructor(scope: Construct, id: string, props: FilemillProps & Pick<StackProps, "env" | "stackName" | "synthesizer" | "tags"> = {}) {
+  constructor(
+    scope: Construct,
+    id: string,
+    props: FilemillProps & Pick<StackProps, "env" | "stackName" | "synthesizer" | "tags"> = {},
+  ) {
     const { env, stackName, synthesizer, tags, ...serviceProps } = props;
     super(scope, id, { env, stackName, synthesizer, tags, description: "Filemill, a file-processing API" });
     this.service = new Filemill(this, "Service", serviceProps);
@@ -36,7 +40,10 @@ export class FilemillStack extends Stack {
       Url: [url, "The address for clients. The routes are under /api/v1."],
       // The names say what each address takes, because `cdk deploy` does not print descriptions.
       UrlFor20MbInOneRequest: [webFunctionUrl, "The Web Function."],
-      UrlFor4MbOrTwoStepUploads: [gatewayUrl, "API Gateway: 4.4 MB in one request, and 20 MB through POST /api/v1/uploads."],
+      UrlFor4MbOrTwoStepUploads: [
+        gatewayUrl,
+        "API Gateway: 4.4 MB in one request, and 20 MB through POST /api/v1/uploads.",
+      ],
       DashboardUrl: [url === gatewayUrl ? `${url}/api/` : `${url}/`, "The pages for developers and the operator."],
       OperatorTokenCommand: [`${readSecret} --query SecretString --output text`, "Shows the operator token."],
       DomainTarget: [domain?.domainNameAliasDomainName, "Point the custom domain's CNAME or alias record here."],

@@ -71,6 +71,11 @@ function newLayers(scope: Construct, assets: Assets) {
     });
   return {
     sharp: layer("SharpLayer", assets.sharpLayer(), "sharp and libvips", "Apache-2.0 AND LGPL-3.0-or-later"),
-    ghostscript: layer("GhostscriptLayer", assets.ghostscriptLayer(), "Ghostscript and qpdf", "AGPL-3.0-only AND Apache-2.0"),
+    ghostscript: layer(
+      "GhostscriptLayer",
+      assets.ghostscriptLayer(),
+      "Ghostscript and qpdf",
+      "AGPL-3.0-only AND Apache-2.0",
+    ),
   };
 }

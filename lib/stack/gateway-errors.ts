@@ -6,7 +6,11 @@ import type { ErrorBody } from "../contract/payloads.ts";
 const RESHAPED: [type: ResponseType, reason: Reason, message: string][] = [
   [ResponseType.MISSING_AUTHENTICATION_TOKEN, "unknown_route", "There is no such route. See /api/v1/openapi.json."],
   [ResponseType.THROTTLED, "burst_limit", "The service is taking too many requests. Try again shortly."],
-  [ResponseType.REQUEST_TOO_LARGE, "body_too_large", "This address takes 4.4 MB in one request. Use POST /api/v1/uploads."],
+  [
+    ResponseType.REQUEST_TOO_LARGE,
+    "body_too_large",
+    "This address takes 4.4 MB in one request. Use POST /api/v1/uploads.",
+  ],
   // Mostly a function that the account's concurrency has no room for, or one that ran out of time.
   [ResponseType.DEFAULT_5XX, "busy", "The service could not take the request. Try again shortly."],
 ];
@@ -17,7 +21,10 @@ export function reshapeGatewayErrors(api: RestApi): void {
     addResponse(api, type, { error, code: ERROR_CODES[status], reason }, status);
   }
   // These keep their own status, which the gateway does not tell a template.
-  const refused = (status: 400 | 403) => ({ error: "API Gateway refused the request: $context.error.responseType.", code: ERROR_CODES[status] });
+  const refused = (status: 400 | 403) => ({
+    error: "API Gateway refused the request: $context.error.responseType.",
+    code: ERROR_CODES[status],
+  });
   addResponse(api, ResponseType.WAF_FILTERED, refused(403));
   addResponse(api, ResponseType.ACCESS_DENIED, refused(403));
   addResponse(api, ResponseType.DEFAULT_4XX, refused(400));

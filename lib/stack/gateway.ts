@@ -1,3 +1,4 @@
+import { Duration, Stack } from "aws-cdk-lib";
 import {
   type DomainName,
   EndpointType,
@@ -7,7 +8,6 @@ import {
   RestApi,
   SecurityPolicy,
 } from "aws-cdk-lib/aws-apigateway";
-import { Duration, Stack } from "aws-cdk-lib";
 import { Certificate } from "aws-cdk-lib/aws-certificatemanager";
 import { Construct } from "constructs";
 import { variableOf } from "../contract/settings.ts";
@@ -45,7 +45,11 @@ export class Gateway extends Construct {
       // Any narrower list has the gateway treat some upload or image as text, and damage it.
       binaryMediaTypes: ["*/*"],
       cloudWatchRole: false,
-      deployOptions: { stageName: STAGE, throttlingRateLimit: requestsPerSecond, throttlingBurstLimit: requestsPerSecond },
+      deployOptions: {
+        stageName: STAGE,
+        throttlingRateLimit: requestsPerSecond,
+        throttlingBurstLimit: requestsPerSecond,
+      },
     });
     this.api.node.tryRemoveChild("Endpoint");
     this.addRoutes(foundation);
@@ -97,6 +101,9 @@ export class Gateway extends Construct {
     task.addMethod("GET", new LambdaIntegration(lambda("get-task", 512), options));
     if (foundation.plan.localstack) return;
     const streamed = { responseTransferMode: ResponseTransferMode.STREAM, timeout: Duration.seconds(DOWNLOAD_SECONDS) };
-    download.addMethod("GET", new LambdaIntegration(lambda("download", 512, DOWNLOAD_SECONDS), { ...options, ...streamed }));
+    download.addMethod(
+      "GET",
+      new LambdaIntegration(lambda("download", 512, DOWNLOAD_SECONDS), { ...options, ...streamed }),
+    );
   }
 }

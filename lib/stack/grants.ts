@@ -38,23 +38,38 @@ export function grantRights(role: Role, rights: Rights, storage: Storage, queues
 /** Lambda polls a queue with the function's own role. */
 export function grantConsuming(role: Role, queue: IQueue, key: IKey): void {
   const actions = ["ReceiveMessage", "DeleteMessage", "ChangeMessageVisibility", "GetQueueAttributes"];
-  allow(role, actions.map((action) => `sqs:${action}`), [queue.queueArn]);
+  allow(
+    role,
+    actions.map((action) => `sqs:${action}`),
+    [queue.queueArn],
+  );
   allowKeyThrough(role, key, "sqs", "read");
 }
 
 function grantRecords(role: Role, { records, indexes }: Rights, { table, key }: Storage): void {
   for (const [action, partitions] of Object.entries(records)) {
-    const only = partitions.includes("*") ? undefined : { "ForAllValues:StringLike": { "dynamodb:LeadingKeys": partitions } };
+    const only = partitions.includes("*")
+      ? undefined
+      : { "ForAllValues:StringLike": { "dynamodb:LeadingKeys": partitions } };
     allow(role, [`dynamodb:${action}`], [table.tableArn], only);
   }
-  if (indexes) allow(role, ["dynamodb:Query"], indexes.map((index) => `${table.tableArn}/index/${index}`));
+  if (indexes)
+    allow(
+      role,
+      ["dynamodb:Query"],
+      indexes.map((index) => `${table.tableArn}/index/${index}`),
+    );
   // Reading and writing alike only decrypt the table's own key.
   allowKeyThrough(role, key, "dynamodb", "read");
 }
 
 function grantFiles(role: Role, { files = {}, listsFiles }: Rights, { bucket, key }: Storage): void {
   for (const [action, folders] of Object.entries(files)) {
-    allow(role, [`s3:${action}`], folders.map((folder) => bucket.arnForObjects(`${folder}/*`)));
+    allow(
+      role,
+      [`s3:${action}`],
+      folders.map((folder) => bucket.arnForObjects(`${folder}/*`)),
+    );
   }
   // To a reader who may not list the bucket, a missing file is a 403.
   if (listsFiles || files.GetObject) allow(role, ["s3:ListBucket"], [bucket.bucketArn]);

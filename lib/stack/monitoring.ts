@@ -55,10 +55,15 @@ export class Monitoring extends Construct {
     const deadLetters = processing.deadLetters.lambda.metricInvocations({ period: PERIOD });
     this.alarm("DeadLetters", deadLetters, 0, "A task's message was given up on. Read the workers' logs.");
 
-    const [pdf, image] = ofLanes("ApproximateAgeOfOldestMessage") as [IMetric, IMetric];
-    const oldest = new MathExpression({ expression: "MAX([pdf, image])", usingMetrics: { pdf, image }, period: PERIOD });
+    const ages = ofLanes("ApproximateAgeOfOldestMessage");
+    const oldest = new MathExpression({
+      expression: "MAX([pdf, image])",
+      usingMetrics: ages,
+      period: PERIOD,
+    });
     // A message that is being worked on ages too, so one whole attempt is added.
-    const patience = foundation.plan.settings.maxQueueSeconds + (processing.workers.pdf.lambda.timeout?.toSeconds() ?? 0);
+    const patience =
+      foundation.plan.settings.maxQueueSeconds + (processing.workers.pdf.lambda.timeout?.toSeconds() ?? 0);
     this.alarm("Backlog", oldest, patience, "Tasks are waiting too long. Raise workers, or read their logs.");
 
     const { lambda } = processing.sweep;
@@ -103,7 +108,10 @@ export class Monitoring extends Construct {
       widgets: [
         [new AlarmStatusWidget({ title: "Alarms", alarms: this.alarms, width: 24 })],
         [
-          graph("Tasks", outcomes.map((outcome) => ofTasks(outcome))),
+          graph(
+            "Tasks",
+            outcomes.map((outcome) => ofTasks(outcome)),
+          ),
           graph("Processing time", times),
           graph("Bytes", [ofTasks("BytesIn"), ofTasks("BytesOut")]),
         ],
@@ -113,7 +121,7 @@ export class Monitoring extends Construct {
           graph("5xx answers", Object.values(serverErrors)),
         ],
         [
-          graph("Waiting messages", ofLanes("ApproximateNumberOfMessagesVisible")),
+          graph("Waiting messages", Object.values(ofLanes("ApproximateNumberOfMessagesVisible"))),
           graph("Function errors", ofFunctions("Errors")),
           graph("Function throttles", ofFunctions("Throttles")),
         ],

@@ -27,7 +27,10 @@ const LOG_DAYS = Object.values(RetentionDays).filter((days) => typeof days === "
 // Both take text too, which is all that `cdk deploy -c` can give.
 const flag = z.union([z.boolean(), z.stringbool()], "true or false");
 const whole = (wanted: string, allows: (value: number) => boolean) =>
-  z.preprocess((value) => (typeof value === "string" && value ? Number(value) : value), z.int(wanted).refine(allows, wanted));
+  z.preprocess(
+    (value) => (typeof value === "string" && value ? Number(value) : value),
+    z.int(wanted).refine(allows, wanted),
+  );
 const text = (wanted: string, pattern: RegExp) =>
   z.string(wanted).refine((value) => Token.isUnresolved(value) || pattern.test(value), wanted);
 
@@ -81,7 +84,8 @@ export function planOf(props: FilemillProps): Plan {
   const variables: Record<string, string> = {};
   for (const name of SETTING_NAMES) {
     const value = props[name];
-    if (value !== undefined) variables[variableOf(name)] = typeof value === "object" ? JSON.stringify(value) : String(value);
+    if (value !== undefined)
+      variables[variableOf(name)] = typeof value === "object" ? JSON.stringify(value) : String(value);
   }
   const plan = { ...choices, variables, settings: checkedSettings(variables) };
   const contradiction = CONTRADICTIONS.find(([holds]) => holds(plan));
@@ -98,7 +102,9 @@ export function propsFromContext(node: Node): FilemillProps {
 function checkedSettings(variables: Record<string, string>): Settings {
   try {
     // A value that is only known at deployment cannot be checked now.
-    return readSettings(Object.fromEntries(Object.entries(variables).filter(([, value]) => !Token.isUnresolved(value))));
+    return readSettings(
+      Object.fromEntries(Object.entries(variables).filter(([, value]) => !Token.isUnresolved(value))),
+    );
   } catch (error) {
     const asProp = (variable: string) => SETTING_NAMES.find((name) => variableOf(name) === variable) ?? variable;
     throw new SettingError((error as Error).message.replace(/FILEMILL_[A-Z_]+/, asProp));

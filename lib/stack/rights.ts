@@ -34,7 +34,18 @@ const WORKER: Rights = {
 export const RIGHTS: Record<BundleName, Rights> = {
   "create-task": {
     records: {
-      GetItem: ["task#*", "claim#*", "upload#*", "quota#*", "slots#*", "key#*", "key-use#*", "account#*", "workers", "secret"],
+      GetItem: [
+        "task#*",
+        "claim#*",
+        "upload#*",
+        "quota#*",
+        "slots#*",
+        "key#*",
+        "key-use#*",
+        "account#*",
+        "workers",
+        "secret",
+      ],
       PutItem: ["task#*", "claim#*", "upload#*", "key-use#*", "secret"],
       UpdateItem: ["quota#*", "slots#*"],
       DeleteItem: ["task#*", "claim#*", "upload#*"],

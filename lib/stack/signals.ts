@@ -1,6 +1,7 @@
 import { Duration } from "aws-cdk-lib";
 import { Metric, type MetricOptions } from "aws-cdk-lib/aws-cloudwatch";
 import { METRICS_NAMESPACE, type TaskMetric } from "../aws/deployment.ts";
+import type { Lane } from "../service/ports.ts";
 import type { Foundation } from "./foundation.ts";
 import type { Gateway } from "./gateway.ts";
 import type { Processing } from "./processing.ts";
@@ -19,7 +20,12 @@ export const PERIOD = Duration.minutes(5);
 export function signalsOf({ foundation, processing, gateway, webDoor }: Watched) {
   const { name, queues } = foundation;
   const summed = { period: PERIOD, statistic: "Sum" };
-  const functions = [...(gateway?.functions ?? []), ...Object.values(processing.workers), processing.sweep, processing.deadLetters];
+  const functions = [
+    ...(gateway?.functions ?? []),
+    ...Object.values(processing.workers),
+    processing.sweep,
+    processing.deadLetters,
+  ];
   const ofFunctions = (metricName: string, options: MetricOptions = summed) =>
     functions.map(({ lambda, node }) => lambda.metric(metricName, { ...options, label: node.id }));
 
@@ -28,8 +34,14 @@ export function signalsOf({ foundation, processing, gateway, webDoor }: Watched)
     if (gateway) metrics.Gateway = gateway.api.metric(gatewayMetric, { ...summed, label: "API Gateway" });
     if (webDoor) {
       const { webFunctionName, endpoint } = webDoor.webFunction;
-      const dimensionsMap = { FunctionName: webFunctionName, EndpointName: endpoint.endpointName };
-      metrics.Web = new Metric({ namespace: "AWS/Lambda/Web", metricName: webMetric, dimensionsMap, ...summed, label: "Web Function" });
+      const dimensionsMap = { FunctionName: webFunctionName, EndpointName: endpoint.resource.endpointName };
+      metrics.Web = new Metric({
+        namespace: "AWS/Lambda/Web",
+        metricName: webMetric,
+        dimensionsMap,
+        ...summed,
+        label: "Web Function",
+      });
     }
     return metrics;
   };
@@ -38,8 +50,11 @@ export function signalsOf({ foundation, processing, gateway, webDoor }: Watched)
     ofFunctions,
     ofTasks: (metricName: TaskMetric, options: MetricOptions = {}) =>
       new Metric({ namespace: METRICS_NAMESPACE, metricName, dimensionsMap: { service: name }, ...summed, ...options }),
-    ofLanes: (metricName: string) =>
-      Object.entries(queues.lanes).map(([label, queue]) => queue.metric(metricName, { period: PERIOD, statistic: "Maximum", label })),
+    ofLanes(metricName: string) {
+      const of = (label: Lane) =>
+        queues.lanes[label].metric(metricName, { period: PERIOD, statistic: "Maximum", label });
+      return { pdf: of("pdf"), image: of("image") };
+    },
     requests: ofDoors("Count", "ExecutedRequests"),
     refusals: ofDoors("4XXError", "HTTPResponseStatusClass4XX"),
     serverErrors: ofDoors("5XXError", "HTTPResponseStatusClass5XX"),

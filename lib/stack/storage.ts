@@ -57,7 +57,10 @@ export class Storage extends Construct {
       enforceSSL: true,
       // Only a backstop for the sweep, since S3 counts in days.
       lifecycleRules: [
-        { expiration: Duration.days(Math.ceil(taskSeconds / 86_400)), abortIncompleteMultipartUploadAfter: Duration.days(1) },
+        {
+          expiration: Duration.days(Math.ceil(taskSeconds / 86_400)),
+          abortIncompleteMultipartUploadAfter: Duration.days(1),
+        },
       ],
       // A signed form is the credential, so the page that posts it may be on any origin, as with the task routes.
       cors: [{ allowedMethods: [HttpMethods.POST], allowedOrigins: ["*"], allowedHeaders: ["*"], maxAge: 7200 }],

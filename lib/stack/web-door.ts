@@ -51,6 +51,10 @@ export class WebDoor extends Construct {
       defaultEndpointAuth: WebFunctionAuthType.APPLICATION_MANAGED,
       defaultEndpoint: { maxEnvironments: plan.webEnvironments, rateLimit: plan.requestsPerSecond },
     });
+    Annotations.of(this.webFunction.endpoint).acknowledgeWarning(
+      "@aws-cdk/aws-lambda:webFunctionPublicEndpoint",
+      "The service checks API keys, task tokens and the operator token itself.",
+    );
     // Naming a role waits only for the role, and not for its policy.
     this.webFunction.resourceRevision.node.addDependency(role);
     this.origin = `https://${this.webFunction.endpoint.domainName}`;

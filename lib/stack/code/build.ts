@@ -10,7 +10,8 @@ const ROOT = packagePath(".");
 const NAMES = Object.keys(BUNDLES) as BundleName[];
 
 /** Bundled CommonJS packages ask for Node's own modules by `require`, which an ES module lacks. */
-const BANNER = 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);';
+const BANNER =
+  'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);';
 
 /** A layer's packages are found through NODE_PATH, which `require` obeys and `import` does not. */
 const sharpFromLayer: Plugin = {
