@@ -15,7 +15,14 @@ export const APP_CONTEXT = JSON.parse(readFileSync(packagePath("cdk.json"), "utf
 
 /** The stack's template, and the folder that each of its assets would be zipped from. */
 export function synthesise(props: FilemillProps, outdir: string, context = {}) {
-  const app = new App({ outdir, context: { ...APP_CONTEXT, "aws:cdk:disable-asset-staging": true, ...context } });
+  const app = new App({
+    outdir,
+    context: { ...APP_CONTEXT, "aws:cdk:disable-asset-staging": true, ...context },
+    // It would take most of the start's time. `npm run lint:template` runs it.
+    builtinCloudFormationValidation: false,
+    stackTraces: false,
+    treeMetadata: false,
+  });
   new FilemillStack(app, "Filemill", { ...props, env: { account: ACCOUNT, region: REGION } });
   const { template } = app.synth().getStackByName("Filemill");
   const { files } = JSON.parse(readFileSync(join(outdir, "Filemill.assets.json"), "utf8"));
