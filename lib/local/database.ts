@@ -1,3 +1,4 @@
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 
@@ -21,7 +22,10 @@ const SCHEMA = `
 /** Opens the folder's database for this process alone. */
 export function openDatabase(folder: string): { database: Connection; close(): void } {
   const lock = lockFolder(folder);
-  const database = new Database(join(folder, "filemill.db"));
+  const path = join(folder, "filemill.db");
+  // Made here first, because SQLite would let everyone read it. Its log takes the same mode.
+  appendFileSync(path, "", { mode: 0o600 });
+  const database = new Database(path);
   // secure_delete overwrites what is deleted, since records hold file names.
   database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;");
   database.exec(SCHEMA);

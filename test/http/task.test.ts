@@ -68,7 +68,7 @@ describe("?wait", () => {
     const service = testService();
     const [task, began] = [(await service.create()).body, service.clock.now()];
     expect((await service.status(task, `?wait=${wait}`)).body.status).toBe("PENDING");
-    expect(service.clock.now() - began).toBeCloseTo(held);
+    expect(service.clock.now() - began).toBe(held);
   });
 
   it("answers as soon as the task ends, without waiting for its next look", async () => {

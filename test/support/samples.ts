@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { PDFDocument, StandardFonts } from "pdf-lib";
 import sharp from "sharp";
+import { attachAsItIs } from "../../lib/cli/doctor/samples.ts";
 
 export async function textPdf({ text = "Quarterly figures", pages = 1, attachment = undefined } = {}) {
   const document = await PDFDocument.create({ updateMetadata: false });
@@ -13,7 +14,9 @@ export async function textPdf({ text = "Quarterly figures", pages = 1, attachmen
 
 /** Exactly this large, and mostly noise, so it cannot shrink. */
 export async function pdfOfSize(size: number) {
-  const bytes = await textPdf({ attachment: randomBytes(Math.floor(size * 0.999) - 2500) });
+  const document = await PDFDocument.load(await textPdf(), { updateMetadata: false });
+  attachAsItIs(document, randomBytes(size - 2000));
+  const bytes = await document.save({ useObjectStreams: false });
   return Buffer.concat([bytes, Buffer.alloc(size - bytes.length, "\n")]);
 }
 

@@ -38,7 +38,7 @@ export function fakeClock(start = Date.UTC(2030, 0, 15, 10)) {
     },
     async sleep(milliseconds, signal) {
       await setImmediate();
-      if (!signal?.aborted) now += milliseconds;
+      if (!signal?.aborted) now += Math.ceil(milliseconds);
     },
   };
 }

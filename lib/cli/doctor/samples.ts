@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { PDFDocument, StandardFonts } from "pdf-lib";
+import { PDFDocument, PDFName, PDFString, StandardFonts } from "pdf-lib";
 import sharp from "sharp";
 
 const SAMPLE_TEXT = "Filemill is well";
@@ -24,8 +24,16 @@ export async function samplePdf(attachment?: Buffer): Promise<Buffer> {
     width: 80,
     height: 60,
   });
-  if (attachment) await document.attach(attachment, "noise.bin");
+  if (attachment) attachAsItIs(document, attachment);
   return Buffer.from(await document.save());
+}
+
+/** pdf-lib's own `attach` would spend seconds trying to deflate noise. */
+export function attachAsItIs({ context, catalog }: PDFDocument, bytes: Buffer): void {
+  const name = PDFString.of("noise.bin");
+  const stream = context.register(context.stream(bytes, { Type: "EmbeddedFile" }));
+  const specification = context.register(context.obj({ Type: "Filespec", F: name, UF: name, EF: { F: stream } }));
+  catalog.set(PDFName.of("Names"), context.obj({ EmbeddedFiles: { Names: [name, specification] } }));
 }
 
 /** Just under `bytes`, nearly all of it noise: it cannot shrink, so it is as large on the way back. */

@@ -1,0 +1,123 @@
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { PassThrough } from "node:stream";
+import { describe, expect, it } from "vitest";
+import { destinations } from "../../lib/cli/batch/destinations.ts";
+import { progressDisplay } from "../../lib/cli/batch/progress.ts";
+import { orderOf } from "../../lib/cli/operation-flags.ts";
+import { gradientPng, textPdf } from "../support/samples.ts";
+import { filemill, startServer } from "../support/server.ts";
+import { temporaryFolder } from "../support/service.ts";
+
+const [PDF, PNG] = [await textPdf({ pages: 20 }), await gradientPng()];
+
+function folderOf(files) {
+  const cwd = temporaryFolder();
+  for (const [name, bytes] of Object.entries(files)) {
+    mkdirSync(dirname(join(cwd, name)), { recursive: true });
+    writeFileSync(join(cwd, name), bytes);
+  }
+  return cwd;
+}
+
+describe("an operation in place", () => {
+  it("shrinks a file, and replaces one only when told to", async () => {
+    const cwd = folderOf({ "report.pdf": PDF, "small.pdf": "precious" });
+    const compress = (...more) => filemill(["compress-pdf", "report.pdf", "-o", "small.pdf", ...more], { cwd });
+    expect(await compress()).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/small\.pdf exists.*--overwrite/),
+    });
+    expect(readFileSync(join(cwd, "small.pdf"), "utf8")).toBe("precious");
+    expect(await compress("--overwrite")).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/report\.pdf .* \d+% +small\.pdf/),
+    });
+    expect(statSync(join(cwd, "small.pdf")).size).toBeLessThan(PDF.length);
+    expect(readdirSync(cwd).sort()).toEqual(["report.pdf", "small.pdf"]);
+  });
+
+  it("mirrors a folder, names each failure, skips what is not for it, and goes on", async () => {
+    const inputs = {
+      "a.png": PNG,
+      "deep/SCAN": PNG,
+      "cut.png": PNG.subarray(0, 80),
+      "fake.jpg": "words",
+      "b.pdf": PDF,
+      ".hidden": PNG,
+    };
+    const cwd = folderOf(Object.fromEntries(Object.entries(inputs).map(([name, bytes]) => [`in/${name}`, bytes])));
+    const { status, stdout } = await filemill(["image-to-webp", "in", "-o", "out", "--json"], { cwd });
+    const { files, summary } = JSON.parse(stdout);
+    expect(files.map(({ input, status, output, reason }) => [input, status, output ?? reason])).toEqual([
+      ["in/a.png", "done", "out/a.webp"],
+      ["in/b.pdf", "skipped", "wrong_file_type"],
+      ["in/cut.png", "failed", "broken_image"],
+      ["in/deep/SCAN", "done", "out/deep/SCAN.webp"],
+      ["in/fake.jpg", "failed", "unrecognised_file"],
+    ]);
+    expect([status, summary.bytesOut]).toEqual([1, 2 * statSync(join(cwd, "out/a.webp")).size]);
+  });
+
+  it("exits with 2, naming the flag, when the command line is wrong", async () => {
+    const answer = await filemill(["convert-pdf", "a.pdf", "--dpi", "high"]);
+    expect(answer).toMatchObject({
+      status: 2,
+      stderr: 'error: --dpi must be a whole number from 36 to 600, not "high".\n',
+    });
+  });
+});
+
+it("reads sizes with units, and takes the format from the output's name", () => {
+  expect(orderOf("convert-image", { targetBytes: "1.5MB" }, "a.JPEG").options).toMatchObject({
+    targetBytes: 1_572_864,
+    format: "jpeg",
+  });
+  expect(orderOf("convert-pdf", { format: "webp" }, "pages.zip").options).toMatchObject({ zip: true, format: "webp" });
+});
+
+it("gives every result a place of its own", () => {
+  const sources = ["x/logo.png", "x/Logo.jpg", "x/photo.webp", "x/only.gif"].map((path) => ({
+    path,
+    relativePath: path.slice(2),
+  }));
+  const placed = (target) => sources.map((source) => destinations(sources, target)(source, "webp"));
+  expect(placed({ beside: true })).toEqual(["x/logo.png.webp", "x/Logo.jpg.webp", "x/photo.small.webp", "x/only.webp"]);
+  expect(placed({ folder: "out" })[2]).toBe("out/photo.webp");
+  const twins = ["a", "b"].map((folder) => ({ path: `${folder}/same.pdf`, relativePath: "same.pdf" }));
+  const claim = destinations(twins, { folder: "out" });
+  expect(() => twins.map((source) => claim(source, "pdf"))).toThrow("as that of a/same.pdf does");
+});
+
+it("draws bars on a terminal, with file names as harmless text", async () => {
+  const terminal = Object.assign(new PassThrough(), { isTTY: true, columns: 100 });
+  const progress = progressDisplay(4, terminal);
+  progress.finish("done.pdf");
+  progress.update("a\u001b]0;x.pdf", { phase: "uploading", loaded: 1, total: 2 });
+  await expect.poll(() => String(terminal.read())).toMatch(/█{12}░{12} uploading +a\ufffd\]0;x\.pdf\n█{6}░{18} 1 of 4/);
+  progress.close();
+});
+
+it("manages accounts and keys, works through a deployment, and passes doctor there", async () => {
+  const { url, dataDir } = await startServer({ FILEMILL_ADMIN_TOKEN: "", FILEMILL_ANONYMOUS: "false" });
+  const admin = async (...args) =>
+    (await filemill(["admin", ...args], { env: { PORT: new URL(url).port, FILEMILL_DATA_DIR: dataDir } })).stdout;
+  expect(await admin("create-account", "team@example.com")).toContain(`${url}/`);
+  const env = { FILEMILL_API_KEY: await admin("create-key", "team@example.com", "ci") };
+
+  const cwd = folderOf({ "report.pdf": PDF });
+  expect((await filemill(["compress-pdf", "report.pdf", "--url", url], { cwd, env })).status).toBe(0);
+  expect(statSync(join(cwd, "report.small.pdf")).size).toBeLessThan(PDF.length);
+  expect(JSON.parse(await admin("deactivate", "team@example.com", "--json"))).toMatchObject({
+    active: false,
+    usage: { tasks: 1 },
+  });
+
+  const refused = await filemill(["doctor", "--url", url], { env });
+  expect(refused).toMatchObject({ status: 1, stdout: expect.stringMatching(/FAIL +compress-pdf .*deactivated/) });
+  await admin("activate", "team@example.com");
+  expect(await filemill(["doctor", "--url", url], { env })).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/ok +20 MB/),
+  });
+});

@@ -1,0 +1,74 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, it, onTestFinished } from "vitest";
+import { runProgram, withPrivateFolder } from "../../../lib/engine/programs/run-program.ts";
+import { sandboxedEngine } from "../../../lib/engine/sandbox/sandboxed-engine.ts";
+import { temporaryFolder } from "../../support/service.ts";
+
+const onLinux = it.runIf(process.platform === "linux");
+const isRunning = (pid) =>
+  existsSync(`/proc/${pid}`) && !/^State:\s+Z/m.test(readFileSync(`/proc/${pid}/status`, "utf8"));
+
+function unrulyEngine(seconds = 30) {
+  const scratch = temporaryFolder();
+  const entry = fileURLToPath(new URL("unruly-child.mjs", import.meta.url));
+  const engine = sandboxedEngine({
+    entry,
+    programs: {},
+    scratchPrefix: `${scratch}/`,
+    inspectors: 1,
+    workers: 1,
+    seconds,
+    memoryMb: 200,
+  });
+  onTestFinished(engine.close);
+  return { engine, scratch };
+}
+
+it("reuses its process, one job at a time, and shows it none of the server's environment", async () => {
+  const { engine } = unrulyEngine();
+  const [first, second] = await Promise.all([engine.run({ act: "tell" }), engine.run({ act: "tell" })]);
+  expect(second.pid).toBe(first.pid);
+  expect(first.environment).not.toContain("PATH");
+});
+
+it("reports a crash as a crash, and goes on in a new process", async () => {
+  const { engine } = unrulyEngine();
+  await expect(engine.run({ act: "crash" })).rejects.toMatchObject({
+    name: "Error",
+    message: expect.stringMatching(/SIGKILL/),
+  });
+  expect((await engine.run({ act: "tell" })).pid).toBeGreaterThan(0);
+});
+
+onLinux("stops a job that outgrows its memory, and names the limit", async () => {
+  const run = unrulyEngine().engine.run({ act: "hoard" });
+  await expect(run).rejects.toMatchObject({ reason: "too_costly", message: expect.stringMatching(/200 MB/) });
+});
+
+onLinux("stops a job that hangs, with its programs, and removes its plain files", async () => {
+  const [{ engine, scratch }, pidFile] = [unrulyEngine(1), join(temporaryFolder(), "pid")];
+  await expect.poll(() => engine.run({ act: "tell" }), { timeout: 20_000 }).toBeTruthy();
+  await expect(engine.run({ act: "hang", pidFile })).rejects.toMatchObject({
+    reason: "too_costly",
+    message: expect.stringMatching(/1 second/),
+  });
+  await expect.poll(() => isRunning(readFileSync(pidFile, "utf8")), { timeout: 10_000 }).toBe(false);
+  await expect.poll(() => readdirSync(scratch), { timeout: 10_000 }).toEqual([]);
+});
+
+const runInPrivate = (path, args, more = {}) =>
+  withPrivateFolder((folder) => runProgram(path, { args, folder, deadline: Date.now() + 20_000, ...more }));
+
+it("runs a program with no shell and no environment but its private folder", async () => {
+  expect(String((await runInPrivate("/bin/echo", ["$(id); *"])).stdout)).toBe("$(id); *\n");
+  expect(String((await runInPrivate("/usr/bin/env", [])).stdout)).toMatch(/^TMPDIR=.*filemill-\w+\n$/);
+});
+
+it("kills a program's whole group at the deadline, or when it prints too much", async () => {
+  // The answer comes only once the pipe is closed, which the background sleep holds too.
+  const late = await runInPrivate("/bin/sh", ["-c", "/bin/sleep 100 & wait"], { deadline: Date.now() + 200 });
+  expect(late).toMatchObject({ status: null, stopped: "deadline" });
+  expect((await runInPrivate("/usr/bin/yes", [], { maxOutputBytes: 1000 })).stopped).toBe("output_limit");
+});

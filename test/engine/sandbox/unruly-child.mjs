@@ -1,0 +1,21 @@
+// Stands in for the engine's process, and does what the job names.
+import { spawn } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+
+const hoard = [];
+const answer = (value) => process.send({ kind: "done", output: value });
+const acts = {
+  tell: () => answer({ pid: process.pid, environment: Object.keys(process.env) }),
+  crash: () => process.kill(process.pid, "SIGKILL"),
+  hoard: () => setInterval(() => hoard.length < 40 && hoard.push(Buffer.alloc(10_000_000, 1))),
+  hang(pidFile) {
+    const { pid } = spawn("/bin/sleep", ["30"], { detached: true, stdio: "ignore" });
+    writeFileSync(`${tmpdir()}/plain.pdf`, "secret");
+    writeFileSync(pidFile, String(pid));
+    process.send({ kind: "program", group: pid, running: true }, () => {
+      for (const until = Date.now() + 30_000; Date.now() < until; );
+    });
+  },
+};
+process.on("message", ({ job }) => acts[job.act](job.pidFile));
