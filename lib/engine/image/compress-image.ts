@@ -1,10 +1,62 @@
+import type { Note } from "../../contract/notes.ts";
+import type { ImageOptions } from "../../contract/operations.ts";
 import type { Job, Output, Workbench } from "../job.ts";
-import { convertImage } from "./convert-image.ts";
+import { recodedJpeg } from "./compress-jpeg.ts";
+import { converted } from "./convert-image.ts";
+import { stripped } from "./metadata/stripped.ts";
+import { isLosslessWebp } from "./metadata/webp.ts";
+import { metadataNotes } from "./notes.ts";
+import { within } from "./picture.ts";
+import { isWholeSize, openImage, type Source } from "./read/source.ts";
+import { isLossless, type ResultFormat } from "./targets.ts";
 
-export async function compressImage(job: Job<"compress-image">, workbench: Workbench): Promise<Output> {
-  const format = job.format as "jpeg" | "png" | "webp";
-  const options = { ...job.options, format };
-  const output = await convertImage({ ...job, operation: "convert-image", options }, workbench);
-  if (output.bytes.length < job.bytes.length) return output;
-  return { ...output, bytes: job.bytes, notes: [{ code: "already_optimal", message: "The image is already small." }] };
+/** A result with changed pixels must be at most this share of the file with its pixels untouched. */
+const WORTHWHILE = 0.95;
+
+const ALREADY_OPTIMAL: Note = {
+  code: "already_optimal",
+  message: "No smaller encoding is as faithful, so the pixels are as they were.",
+};
+const NOT_RESIZED: Note = {
+  code: "not_resized",
+  message: "Scaled down, the file would be larger, so it keeps its size in pixels.",
+};
+
+export async function compressImage(job: Job<"compress-image">, { deadline }: Workbench): Promise<Output> {
+  const { options } = job;
+  const format = job.format as ResultFormat;
+  const source = await openImage(job.bytes, format);
+  const bare = options.keepMetadata ? job.bytes : stripped(source);
+  const untouched = bare.length <= job.bytes.length ? bare : job.bytes;
+  const asOutput = (bytes: Buffer, ...notes: Note[]): Output => {
+    const { width, height } = source;
+    return { bytes, format, width, height, notes: [...notes, ...metadataNotes(source, options.keepMetadata)] };
+  };
+
+  const targetBytes = options.targetBytes ?? Infinity;
+  if (!isWholeSize(source, within(source, options.maxWidth, options.maxHeight))) {
+    // Scaling makes new colours, so a smaller picture can be a larger file. The input's size is then a target.
+    const output = await converted(
+      source,
+      format,
+      { ...options, targetBytes: Math.min(targetBytes, job.bytes.length) },
+      deadline,
+    );
+    return output.bytes.length <= job.bytes.length ? output : asOutput(untouched, NOT_RESIZED);
+  }
+
+  // Nothing is given up for a target that the file meets as it is.
+  const aimed = untouched.length <= targetBytes ? { ...options, targetBytes: undefined } : options;
+  const recoded = format === "jpeg" && !options.quality ? await recodedJpeg(source, aimed, deadline) : undefined;
+  if (recoded) return recoded.length < untouched.length ? asOutput(recoded) : asOutput(untouched, ALREADY_OPTIMAL);
+  if (cannotGainLosslessly(source, aimed)) return asOutput(untouched, ALREADY_OPTIMAL);
+  const output = await converted(source, format, aimed, deadline);
+  const enough = isLossless(options) || aimed.targetBytes ? untouched.length - 1 : WORTHWHILE * untouched.length;
+  return output.bytes.length <= enough ? output : asOutput(untouched, ALREADY_OPTIMAL);
+}
+
+/** Through pixels, these would grow many times over, or lose something. */
+function cannotGainLosslessly({ format, bytes, deep, animation }: Source, options: ImageOptions): boolean {
+  if (!isLossless(options) || options.targetBytes) return false;
+  return format === "jpeg" || (format === "webp" && !isLosslessWebp(bytes)) || (deep && !!animation);
 }

@@ -1,11 +1,29 @@
+import type { ImageOptions } from "../../contract/operations.ts";
+import { counted } from "../../contract/wording.ts";
 import type { Job, Output, Workbench } from "../job.ts";
-import { sharp } from "./sharp.ts";
+import { notesOn } from "./notes.ts";
+import { openImage, type Source } from "./read/source.ts";
+import { render } from "./render.ts";
+import { type ResultFormat, TARGETS } from "./targets.ts";
 
-export async function convertImage(job: Job<"convert-image">, _workbench: Workbench): Promise<Output> {
-  const { format = job.format === "webp" ? "png" : "webp", quality, maxWidth, maxHeight } = job.options;
-  const { data, info } = await sharp(job.bytes, { autoOrient: true })
-    .resize(maxWidth, maxHeight, { fit: "inside", withoutEnlargement: true })
-    .toFormat(format, { quality })
-    .toBuffer({ resolveWithObject: true });
-  return { bytes: data, format, notes: [], width: info.width, height: info.height };
+export const formatFor = (job: Job<"convert-image">) => job.options.format ?? (job.format === "webp" ? "png" : "webp");
+
+export async function convertImage(job: Job<"convert-image">, { deadline }: Workbench): Promise<Output> {
+  return converted(await openImage(job.bytes, job.format), formatFor(job), job.options, deadline);
+}
+
+export async function converted(
+  source: Source,
+  format: ResultFormat,
+  options: ImageOptions,
+  deadline: number,
+): Promise<Output> {
+  const rendering = { source, target: TARGETS[format], options, pace: { deadline, hurried: false } };
+  const rendered = await render(rendering);
+  const notes = notesOn(rendering, rendered);
+  if (source.pages > 1) {
+    const message = `The result holds the first of ${counted(source.pages, "page")}. convert-to-pdf keeps them all.`;
+    notes.unshift({ code: "first_frame_only", message });
+  }
+  return { bytes: rendered.bytes, format, notes, ...rendered.size };
 }

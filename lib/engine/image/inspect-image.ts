@@ -1,15 +1,27 @@
-import { MAX_PIXELS } from "../../contract/ceilings.ts";
-import { ServiceError } from "../../contract/errors.ts";
 import type { Job } from "../job.ts";
-import { sharp } from "./sharp.ts";
+import { formatFor } from "./convert-image.ts";
+import { checkPixels, undecodable } from "./faults.ts";
+import { area } from "./picture.ts";
+import { openImage, type Source } from "./read/source.ts";
+import { plannedSize, type ResultFormat, TARGETS } from "./targets.ts";
 
-export async function inspectImage({ bytes }: Job): Promise<void> {
-  const broken = (cause: unknown) => {
-    throw new ServiceError("broken_image", "The image cannot be decoded.", { field: "file", cause });
-  };
-  const { width, height, pages = 1 } = await sharp(bytes, { limitInputPixels: false }).metadata().catch(broken);
-  if (width * height * pages > MAX_PIXELS) {
-    throw new ServiceError("too_many_pixels", "The image is past the limit of 120 megapixels.", { field: "file" });
+/** The check of a create: the limits from the headers first, then a decoding whose pixels are thrown away. */
+export async function inspectImage(job: Job): Promise<void> {
+  const source = await openImage(job.bytes, job.format);
+  if (job.operation === "convert-image") plannedSize(source, TARGETS[formatFor(job)], job.options);
+  if (job.operation === "image-to-webp") plannedSize(source, TARGETS.webp, job.options);
+  if (job.operation === "compress-image") plannedSize(source, TARGETS[job.format as ResultFormat], job.options);
+  for (const page of job.operation === "convert-to-pdf" ? await pagesOf(source) : [source])
+    await page.verify().catch(undecodable);
+}
+
+/** Every page of a TIFF, or the one picture of any other file. Together they are held to the pixel limit. */
+export async function pagesOf(first: Source): Promise<Source[]> {
+  const pages = [first];
+  for (let pixels = area(first); pages.length < first.pages; ) {
+    pages.push(await openImage(first.bytes, first.format, pages.length));
+    pixels += area(pages.at(-1)!);
+    checkPixels(pixels);
   }
-  await sharp(bytes, { failOn: "error" }).resize(8, 8, { fit: "fill" }).raw().toBuffer().catch(broken);
+  return pages;
 }

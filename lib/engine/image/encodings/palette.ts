@@ -1,0 +1,42 @@
+import { paletteChooser } from "../palette/choose-palette.ts";
+import { histogramOf } from "../palette/histogram.ts";
+import { expanded, type Indexed, remapped } from "../palette/remap.ts";
+import type { Encoding } from "../search/encoding.ts";
+import { checkOf, type Subject } from "./subject.ts";
+
+/** Bands and shifted colours are disliked more than the measure says. */
+const PALETTE_STRICTNESS = 1.3;
+const STEPS_PER_BIT = 4;
+/** From 16 colours, enough for smooth edges on text, to 256. */
+const DIAL = { lowest: 4 * STEPS_PER_BIT, highest: 8 * STEPS_PER_BIT, usual: 6 * STEPS_PER_BIT, stepsPerDoubling: 4 };
+
+const coloursAt = (setting: number) => Math.round(2 ** (setting / STEPS_PER_BIT));
+
+/** Fewer colours, then a lossless coder. With a `quality`, the number of colours follows from that alone. */
+export function paletteEncoding(
+  subject: Subject,
+  write: (indexed: Indexed, isTrial: boolean) => Promise<Buffer>,
+  quality?: number,
+): Encoding {
+  const { picture, sample } = subject;
+  const strictness = PALETTE_STRICTNESS * subject.strictness;
+  const choose = paletteChooser(histogramOf(picture));
+  const palettes = new Map<number, Uint32Array>();
+  const paletteAt = (setting: number) => {
+    if (!palettes.has(setting)) palettes.set(setting, choose(coloursAt(setting)));
+    return palettes.get(setting)!;
+  };
+  const fixed = quality && Math.round(STEPS_PER_BIT * (2 + (6 * quality) / 100));
+  return {
+    kind: "palette",
+    dial: fixed ? { ...DIAL, lowest: fixed, highest: fixed } : DIAL,
+    async trial(setting) {
+      const indexed = remapped(sample, paletteAt(setting));
+      const writing = write(indexed, true);
+      const distortion = strictness * subject.distortionOf(expanded(indexed));
+      return { distortion, sampleBytes: (await writing).length };
+    },
+    encode: (setting) => write(remapped(picture, paletteAt(setting)), false),
+    worstRegion: checkOf(subject, strictness),
+  };
+}

@@ -1,0 +1,88 @@
+import type { Metadata } from "../metadata/metadata.ts";
+import { area, decoded, type Picture } from "../picture.ts";
+import { distortionFrom, worstRegion } from "../search/distortion.ts";
+import { type Dial, type Encoding, NO_DIAL } from "../search/encoding.ts";
+import { flatShare, sampleOf } from "../search/sample.ts";
+
+/** Past this, the sample is trusted, and settings spare time and memory. */
+export const HUGE_PIXELS = 30e6;
+
+/** A picture to encode, with what all its encodings need to know. */
+export interface Subject {
+  picture: Picture;
+  metadata: Metadata;
+  sample: Picture;
+  /** Text, a drawing or a screenshot, more than a photo. */
+  isDrawn: boolean;
+  /** Its pixels came out of a lossy codec, whose noise no lossless coder packs well. */
+  wasLossy: boolean;
+  /** Spend less effort: there are many pixels or many pages. */
+  quick: boolean;
+  /** Multiplies the measured distortion. */
+  strictness: number;
+  distortionOf(changedSample: Picture): number;
+}
+
+/** Flat areas dilute the measure, while a fault beside them, on a letter or a line, is all the plainer. */
+export const strictnessFor = (flat: number) => 1 / (1 - 0.55 * flat);
+
+export function subjectOf(picture: Picture, metadata: Metadata, { wasLossy = false, quick = false } = {}): Subject {
+  const sample = sampleOf(picture);
+  const flat = flatShare(sample);
+  let measure: ((changed: Picture) => number) | undefined;
+  return {
+    picture,
+    metadata,
+    sample,
+    isDrawn: flat > (wasLossy ? 0.6 : 0.15),
+    wasLossy,
+    quick: quick || area(picture) > HUGE_PIXELS,
+    strictness: strictnessFor(flat),
+    distortionOf(changed) {
+      measure ??= distortionFrom(sample);
+      return measure(changed);
+    },
+  };
+}
+
+/** The check of a whole result, unless the sample is all of it or it would cost too much. */
+export function checkOf({ picture, sample, quick }: Subject, strictness = 1): Encoding["worstRegion"] {
+  if (quick || picture.animation || sample.rgba === picture.rgba) return undefined;
+  return async (file) => strictness * worstRegion(picture, await decoded(file));
+}
+
+/** Writes the picture or its sample. For a trial it may take less effort, as long as the pixels come out much the same. */
+export type Writer = (picture: Picture, isTrial: boolean) => Promise<Buffer>;
+
+/** An encoding by a codec that has a quality setting of its own. */
+export function lossyEncoding(subject: Subject, dial: Dial, writerAt: (setting: number) => Writer): Encoding {
+  const { picture, sample, strictness } = subject;
+  return {
+    kind: "lossy",
+    dial,
+    async trial(setting) {
+      const file = await writerAt(setting)(sample, true);
+      return { distortion: strictness * subject.distortionOf(await decoded(file)), sampleBytes: file.length };
+    },
+    encode: (setting) => writerAt(setting)(picture, false),
+    worstRegion: checkOf(subject),
+  };
+}
+
+/** An encoding with nothing to search for. */
+export function fixedEncoding({ picture, sample }: Subject, kind: Encoding["kind"], write: Writer): Encoding {
+  return {
+    kind,
+    dial: NO_DIAL,
+    trial: async () => ({ distortion: 0, sampleBytes: (await write(sample, true)).length }),
+    encode: () => write(picture, false),
+  };
+}
+
+/** The same encoding, with a last step for the whole picture, such as adding metadata. */
+export const finishedBy =
+  (finish: (file: Buffer) => Buffer) =>
+  (encoding: Encoding): Encoding => ({
+    ...encoding,
+    encode: async (setting) => finish(await encoding.encode(setting)),
+  });

@@ -1,0 +1,65 @@
+import { webpWith } from "../metadata/webp.ts";
+import { expanded } from "../palette/remap.ts";
+import { area, isOpaque, type Picture, pipelineOf } from "../picture.ts";
+import type { Codec } from "./codec.ts";
+import { paletteEncoding } from "./palette.ts";
+import { finishedBy, fixedEncoding, lossyEncoding, type Subject, type Writer } from "./subject.ts";
+
+export const W: any = { preset: "default", sharp: true, deblock: false, effort: 6, le: 4, lq: 75 };
+/** The lossless coder needs some thirty bytes of memory for each pixel. */
+export const MAX_LOSSLESS_WEBP_PIXELS = 40e6;
+
+/** libwebp's quality changes little at the low end and much at the top, so the dial's steps are spread to match. */
+const qualityAt = (setting: number) => Math.round(100 - 100 * (1 - setting / 100) ** 1.6);
+const DIAL = { lowest: 5, highest: 94, usual: 58, stepsPerDoubling: 24 };
+
+const timing = ({ animation }: Picture) => ({ delay: animation?.delays, loop: animation?.loop });
+
+function lossyWriter({ picture: whole, quick }: Subject, quality: number): Writer {
+  const opaque = isOpaque(whole);
+  return (picture, isTrial) => {
+    // At the highest effort, coding the alpha plane takes ten times as long for next to nothing.
+    const effort = isTrial || quick || picture.animation ? 4 : opaque ? W.effort : 5;
+    const pipeline = opaque ? pipelineOf(picture).removeAlpha() : pipelineOf(picture);
+    const mixed = !!picture.animation;
+    return pipeline
+      .webp({
+        quality,
+        effort,
+        smartSubsample: !quick && W.sharp,
+        smartDeblock: W.deblock,
+        preset: W.preset,
+        mixed,
+        ...timing(picture),
+      })
+      .toBuffer();
+  };
+}
+
+function losslessWriter({ quick }: Subject, exact: boolean): Writer {
+  return (picture, isTrial) => {
+    const isHurried = isTrial || quick || area(picture) > 16e6;
+    const effort = isHurried ? { effort: 1, quality: 25 } : { effort: W.le, quality: W.lq };
+    return pipelineOf(picture)
+      .webp({ lossless: true, exact, ...effort, ...timing(picture) })
+      .toBuffer();
+  };
+}
+
+const withMetadata = ({ metadata }: Subject) => finishedBy((file) => webpWith(file, metadata));
+
+export const webp: Codec = {
+  perceptual(subject) {
+    const { picture, isDrawn, wasLossy } = subject;
+    const write = losslessWriter(subject, false);
+    const encodings = [lossyEncoding(subject, DIAL, (setting) => lossyWriter(subject, qualityAt(setting)))];
+    if (area(picture) <= MAX_LOSSLESS_WEBP_PIXELS) {
+      if (isDrawn) encodings.push(paletteEncoding(subject, (indexed, isTrial) => write(expanded(indexed), isTrial)));
+      if (isDrawn || !wasLossy) encodings.push(fixedEncoding(subject, "lossless", write));
+    }
+    return encodings.map(withMetadata(subject));
+  },
+  lossless: (subject) => withMetadata(subject)(fixedEncoding(subject, "lossless", losslessWriter(subject, true))),
+  atQuality: (subject, quality) =>
+    withMetadata(subject)(fixedEncoding(subject, "lossy", lossyWriter(subject, quality))),
+};

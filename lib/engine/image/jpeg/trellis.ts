@@ -1,0 +1,70 @@
+import type { Component } from "./coefficients.ts";
+import { sizeOf } from "./huffman.ts";
+import { type PackedComponent, packComponent } from "./packed.ts";
+import { T, type Visibility } from "./visibility.ts";
+
+/** About what Huffman coding takes for a level of each size after each run of zeros, at [zeros * 16 + size]. */
+const SYMBOL_BITS = Float32Array.from({ length: 64 * 16 }, (_, at) => {
+  const [zeros, size] = [at >> 4, at & 15];
+  const code = zeros === 0 ? 1.4 + 0.6 * size : 0.2 + 1.7 * size + (1 + 0.4 * size) * Math.log2(1 + zeros);
+  return size + Math.min(16, code) + 8 * (zeros >> 4);
+});
+const CHEAPEST_SYMBOL = SYMBOL_BITS[1]!;
+
+/** Requantises a component. In each block it keeps the levels whose visible error outweighs the price of their bits. */
+export function requantise(
+  source: Component,
+  visibility: Visibility,
+  steps: Uint16Array,
+  bitPrice: number,
+): PackedComponent {
+  const { levels, ends } = source;
+  const ratios = Float32Array.from(steps, (step, index) => source.steps[index]! / step);
+  const weights = Float32Array.from(steps, (step, index) => (visibility.ofFrequency[index]! * step * step) / bitPrice);
+  // Ties round towards zero, which is cheaper, and is where the value more likely was before its first rounding.
+  const dc = new Int16Array(ends.length).map((_, block) => {
+    const value = levels[block * 64]! * ratios[0]!;
+    return value + (value < 0 ? -0.499 : 0.499);
+  });
+
+  // A node is a level that may be kept. Node 0 is the start of the block; costs are in bits, against dropping all.
+  const nodeEntry = new Int32Array(64);
+  const nodeCost = new Float32Array(64);
+  const nodeBefore = new Uint8Array(64);
+  return packComponent(source, steps, dc, (block, entries, start) => {
+    const blockWeight = visibility.ofBlock[block]! * T.tw;
+    let nodes = 1;
+    let last = 0;
+    for (let index = 1, end = ends[block]!; index < end; index++) {
+      const signed = levels[block * 64 + index]!;
+      const value = Math.abs(signed) * ratios[index]!;
+      if (value <= 0.5) continue;
+      const weight = blockWeight * weights[index]!;
+      const nearest = (value + 0.499) | 0;
+      if (weight * nearest * (2 * value - nearest) < 0.7 * CHEAPEST_SYMBOL) continue;
+      let best = Infinity;
+      // One less is worth a look only where it is a bit shorter.
+      const lowest = nearest > 1 && (nearest & (nearest - 1)) === 0 ? nearest - 1 : nearest;
+      for (let level = nearest; level >= lowest; level--) {
+        const gain = weight * level * (2 * value - level);
+        const size = sizeOf(level);
+        for (let before = nodes - 1; before >= 0 && before >= nodes - 5; before--) {
+          const zeros = index - (nodeEntry[before]! & 63) - 1;
+          const cost = nodeCost[before]! + SYMBOL_BITS[zeros * 16 + size]! - gain;
+          if (cost >= best) continue;
+          best = cost;
+          nodeEntry[nodes] = (signed < 0 ? -level : level) * 64 + index;
+          nodeBefore[nodes] = before;
+        }
+      }
+      nodeCost[nodes] = best;
+      if (best < nodeCost[last]!) last = nodes;
+      nodes++;
+    }
+    if (nodeCost[last]! > -T.zero) return start;
+    let end = start;
+    for (let node = last; node > 0; node = nodeBefore[node]!) end++;
+    for (let node = last, at = end; node > 0; node = nodeBefore[node]!) entries[--at] = nodeEntry[node]!;
+    return end;
+  });
+}

@@ -1,0 +1,133 @@
+import { eachBlock, visibleBlocks } from "./coefficients.ts";
+import { type SymbolSink, sizeOf } from "./huffman.ts";
+import type { PackedComponent, PackedImage } from "./packed.ts";
+
+const SIXTEEN_ZEROS = 0xf0;
+const MAX_EMPTY_RUN = 0x7fff;
+/** libjpeg's decoder has no such limit, but its encoder does, so no decoder has had to take more. */
+const MAX_HELD_BITS = 900;
+
+export interface Band {
+  first: number;
+  last: number;
+  /** The lowest bit that the scan carries. */
+  shift: number;
+  /** It carries only that bit, the higher ones having been sent. */
+  refines?: boolean;
+}
+
+const extraOf = (level: number) => (level < 0 ? level - 1 : level);
+
+/** All components' DC levels in one scan, since some of Apple's and Adobe's decoders misread separate ones. */
+export function codeDc(image: PackedImage, sink: SymbolSink): void {
+  const { components } = image;
+  const previous = new Int32Array(components.length);
+  eachBlock(image, components, (component, block) => {
+    const level = components[component]!.dc[block]!;
+    const change = level - previous[component]!;
+    previous[component] = level;
+    sink.put(component === 0 ? 0 : 1, sizeOf(change), extraOf(change), sizeOf(change));
+  });
+}
+
+/** One band of one component. With a `rowStride`, only some rows of blocks: enough to estimate its size. */
+export function codeBand(image: PackedImage, part: PackedComponent, band: Band, sink: SymbolSink, rowStride = 1) {
+  const { width, height } = visibleBlocks(image, part);
+  const coder = new BandCoder(part, band, sink);
+  for (let y = 0; y < height; y += rowStride) {
+    for (let block = y * part.blocksWide, end = block + width; block < end; block++) {
+      if (band.refines) coder.refine(block);
+      else coder.code(block);
+    }
+  }
+  coder.endEmptyRun();
+}
+
+class BandCoder {
+  private readonly part: PackedComponent;
+  private readonly band: Band;
+  private readonly sink: SymbolSink;
+  private emptyRun = 0;
+  /** Next bits of known levels. They travel behind the next symbol; the first `heldForRun` behind the empty run's. */
+  private readonly held = new Uint8Array(MAX_HELD_BITS + 64);
+  private heldCount = 0;
+  private heldForRun = 0;
+
+  constructor(part: PackedComponent, band: Band, sink: SymbolSink) {
+    this.part = part;
+    this.band = band;
+    this.sink = sink;
+  }
+
+  code(block: number): void {
+    const { entries, starts } = this.part;
+    const { first, last, shift } = this.band;
+    let next = first;
+    for (let at = starts[block]!, end = starts[block + 1]!; at < end; at++) {
+      const index = entries[at]! & 63;
+      if (index > last) break;
+      const level = entries[at]! >> 6;
+      const magnitude = Math.abs(level) >> shift;
+      if (index < first || magnitude === 0) continue;
+      if (this.emptyRun > 0) this.endEmptyRun();
+      let zeros = index - next;
+      for (; zeros > 15; zeros -= 16) this.sink.put(0, SIXTEEN_ZEROS, 0, 0);
+      const size = sizeOf(magnitude);
+      this.sink.put(0, (zeros << 4) | size, level < 0 ? ~magnitude : magnitude, size);
+      next = index + 1;
+    }
+    if (next <= last && ++this.emptyRun === MAX_EMPTY_RUN) this.endEmptyRun();
+  }
+
+  refine(block: number): void {
+    const { entries, starts } = this.part;
+    const { first, last, shift } = this.band;
+    const [start, end] = [starts[block]!, starts[block + 1]!];
+    let lastNew = 0;
+    for (let at = end - 1; at >= start && lastNew === 0; at--) {
+      const index = entries[at]! & 63;
+      if (index <= last && Math.abs(entries[at]! >> 6) >> shift === 1) lastNew = index;
+    }
+    let next = first;
+    let zeros = 0;
+    for (let at = start; at < end; at++) {
+      const index = entries[at]! & 63;
+      const magnitude = Math.abs(entries[at]! >> 6) >> shift;
+      if (index < first || index > last || magnitude === 0) continue;
+      zeros += index - next;
+      next = index + 1;
+      for (; zeros > 15 && index <= lastNew; zeros -= 16) this.putWithHeld(SIXTEEN_ZEROS, 0, 0);
+      if (magnitude > 1) this.held[this.heldCount++] = magnitude & 1;
+      else {
+        this.putWithHeld((zeros << 4) | 1, entries[at]! < 0 ? 0 : 1, 1);
+        zeros = 0;
+      }
+    }
+    if (lastNew === last) return;
+    this.heldForRun = this.heldCount;
+    if (++this.emptyRun === MAX_EMPTY_RUN || this.heldCount > MAX_HELD_BITS) this.endEmptyRun();
+  }
+
+  endEmptyRun(): void {
+    if (this.emptyRun === 0) return;
+    const bits = sizeOf(this.emptyRun) - 1;
+    this.sink.put(0, bits << 4, this.emptyRun, bits);
+    this.emptyRun = 0;
+    this.release(this.heldForRun);
+    this.heldForRun = 0;
+  }
+
+  private putWithHeld(symbol: number, extra: number, extraBits: number): void {
+    this.endEmptyRun();
+    this.sink.put(0, symbol, extra, extraBits);
+    this.release(this.heldCount);
+  }
+
+  private release(count: number): void {
+    const { held } = this;
+    if (count === 0) return;
+    for (let at = 0; at < count; at++) this.sink.putBit(held[at]!);
+    for (let at = count; at < this.heldCount; at++) held[at - count] = held[at]!;
+    this.heldCount -= count;
+  }
+}

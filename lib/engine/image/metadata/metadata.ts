@@ -1,0 +1,18 @@
+import type { Chunk } from "../png/chunks.ts";
+
+/** What a result carries beside its pixels. */
+export interface Metadata {
+  /** The ICC profile that the pixels are in. Absent for sRGB. */
+  profile?: Buffer;
+  /** As a TIFF structure, without JPEG's prefix. */
+  exif?: Buffer;
+  xmp?: Buffer;
+  dpi?: number;
+  /** A PNG's other ways to name its colours. Only another PNG can take them. */
+  colourChunks?: Chunk[];
+}
+
+const PLAUSIBLE_DPI = { lowest: 30, highest: 4800 };
+
+export const plausibleDpi = (dpi = 0) =>
+  dpi >= PLAUSIBLE_DPI.lowest && dpi <= PLAUSIBLE_DPI.highest ? dpi : undefined;

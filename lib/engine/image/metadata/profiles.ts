@@ -1,0 +1,31 @@
+import type { Sharp } from "sharp";
+import { type Picture, pictureFrom } from "../picture.ts";
+import { storedPng } from "../png/write-png.ts";
+import { sharp } from "../sharp.ts";
+import { pngWith } from "./png.ts";
+
+/** "RGB ", "GRAY" or "CMYK". */
+export const spaceOf = (profile: Buffer | undefined) => profile?.toString("latin1", 16, 20);
+
+export const inSrgb = (picture: Picture, profile: Buffer): Sharp =>
+  sharp(pngWith(storedPng(picture), { profile }), { failOn: "none" });
+
+const LEVELS = [0, 24, 64, 128, 192, 255];
+const PROBE: Picture = {
+  width: LEVELS.length ** 3,
+  height: 1,
+  rgba: Uint8Array.from(LEVELS.flatMap((r) => LEVELS.flatMap((g) => LEVELS.flatMap((b) => [r, g, b, 255])))),
+};
+
+/** Whether dropping the profile changes no colour. Names do not tell: there are dozens, and "linear sRGB" is not sRGB. */
+export async function actsAsSrgb(profile: Buffer): Promise<boolean> {
+  if (spaceOf(profile) !== "RGB ") return false;
+  const { rgba } = await pictureFrom(inSrgb(PROBE, profile));
+  // A channel near zero beside a bright one moves by a few levels between any two makers' profiles, unseen.
+  return PROBE.rgba.every((level, at) => Math.abs(level - rgba[at]!) <= (level <= 24 && at % 4 < 3 ? 8 : 1));
+}
+
+export async function displayP3(): Promise<Buffer | undefined> {
+  const pixel = sharp({ create: { width: 1, height: 1, channels: 3, background: "black" } });
+  return (await sharp(await pixel.withIccProfile("p3").png().toBuffer()).metadata()).icc;
+}

@@ -1,0 +1,12 @@
+import type { Source } from "../read/source.ts";
+import { strippedJpeg } from "./jpeg.ts";
+import { orientationOnly } from "./orientation.ts";
+import { strippedPng } from "./png.ts";
+import { webpWith } from "./webp.ts";
+
+/** A JPEG, PNG or WebP with its coded pixels as they are, less its location and camera data. */
+export function stripped({ bytes, format, metadata, orientation }: Source): Buffer {
+  const exif = orientationOnly(orientation);
+  if (format === "jpeg") return strippedJpeg(bytes, { exif, dropProfile: !metadata.profile });
+  return format === "png" ? strippedPng(bytes, exif) : webpWith(bytes, { profile: metadata.profile, exif });
+}

@@ -1,0 +1,55 @@
+import type { Note } from "../../contract/notes.ts";
+import { counted } from "../../contract/wording.ts";
+import { isWholeSize, type Source } from "./read/source.ts";
+import type { Rendered, Rendering } from "./render.ts";
+import { isLossless } from "./targets.ts";
+
+/** The notes whose condition holds. */
+const notesIf = (rows: [condition: unknown, code: string, message: string][]): Note[] =>
+  rows.filter(([condition]) => condition).map(([, code, message]) => ({ code, message }));
+
+export const metadataNotes = ({ metadata }: Source, keepMetadata: boolean) =>
+  notesIf([
+    [
+      !keepMetadata && (metadata.exif || metadata.xmp),
+      "metadata_removed",
+      "Location and camera data, if any, were removed.",
+    ],
+  ]);
+
+/** What a rendering changed or gave up. */
+export function notesOn({ source, target, options }: Rendering, rendered: Rendered): Note[] {
+  const { size, encoding, flattened, ownColours, deep } = rendered;
+  const { label } = target;
+  const frames = source.animation?.delays.length ?? 1;
+  const lossless = isLossless(options);
+  return [
+    ...notesIf([
+      [
+        frames > 1 && !target.animates,
+        "first_frame_only",
+        `The ${label} holds the first of ${counted(frames, "frame")}.`,
+      ],
+      [source.hasUnreadFrames, "first_frame_only", "The file holds a sequence; only its still picture was read."],
+      [
+        !isWholeSize(source, size),
+        "downscaled",
+        `Scaled down from ${source.width} × ${source.height} to ${size.width} × ${size.height} pixels.`,
+      ],
+      [flattened, "transparency_removed", `${label} has no transparency, so the picture lies on white.`],
+      [
+        source.cmyk || (source.metadata.profile && !ownColours),
+        "converted_to_srgb",
+        "The colours were converted to sRGB.",
+      ],
+      [lossless && source.deep && !deep, "depth_reduced", `The ${label} has 8 bits a sample; the original has more.`],
+      [
+        lossless && encoding.kind !== "lossless",
+        "not_lossless",
+        `The ${label} is not exact: the format or the size allowed does not permit it.`,
+      ],
+      [!lossless && encoding.kind === "palette", "palette", "The colours were reduced to a palette."],
+    ]),
+    ...metadataNotes(source, options.keepMetadata),
+  ];
+}

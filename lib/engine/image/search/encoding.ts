@@ -1,0 +1,56 @@
+import type { CompressionMode } from "../../../contract/operations.ts";
+
+/**
+ * The distortion that each mode aims at on the sample. `decent` is the most that a size target may cost before the
+ * picture is scaled down.
+ */
+export const AIMS = { high: 0.017, balanced: 0.031, strong: 0.05, decent: 0.065 } as const satisfies Record<
+  Exclude<CompressionMode, "lossless"> | "decent",
+  number
+>;
+/** How far past the aim the worst part of a picture may be. */
+export const WORST_REGION_SLACK = 1.45;
+
+export interface Trial {
+  setting: number;
+  /** Scaled so that an aim means the same for every encoding and every kind of picture. */
+  distortion: number;
+  /** Comparable among the encodings of one picture. */
+  sampleBytes: number;
+}
+
+/** Whole numbers; higher is more faithful and larger. */
+export interface Dial {
+  lowest: number;
+  highest: number;
+  /** Where a typical picture reaches the balanced aim. */
+  usual: number;
+  /** About how many steps down double the distortion. */
+  stepsPerDoubling: number;
+}
+
+export const NO_DIAL: Dial = { lowest: 0, highest: 0, usual: 0, stepsPerDoubling: 1 };
+
+/** One way to encode one picture. */
+export interface Encoding {
+  kind: "lossless" | "palette" | "rounded" | "lossy";
+  dial: Dial;
+  /** Encodes only the sample. */
+  trial(setting: number): Promise<Omit<Trial, "setting">>;
+  encode(setting: number): Promise<Buffer>;
+  /** The distortion in the worst part of what `encode` gave, where the sample may have missed something. */
+  worstRegion?(encoded: Buffer): Promise<number>;
+}
+
+export interface Encoded {
+  encoding: Encoding;
+  setting: number;
+  bytes: Buffer;
+}
+
+export interface Pace {
+  /** In epoch milliseconds. Past it, no further attempt begins. */
+  deadline: number;
+  /** There are many pixels or many pages: only one encoding is tried on the whole picture, with less effort. */
+  hurried: boolean;
+}

@@ -1,0 +1,61 @@
+import { area, blankPicture, copyRegion, type Picture, type Region, type Size, wordsOf } from "../picture.ts";
+
+/** A multiple of every encoder's block, so that a tile is coded in the sample as it is in the picture. */
+const TILE_SIDE = 128;
+const TILES = 24;
+const TILES_ACROSS = 4;
+const GOLDEN = (Math.sqrt(5) - 1) / 2;
+
+/** Tiles of a picture, and where each lies in the small picture that stands for it. */
+export interface Mosaic extends Size {
+  tiles: { from: Region; left: number; top: number }[];
+}
+
+/**
+ * Tiles spread evenly over the parts that show something, since blank ones would hide the damage to the rest.
+ * `detail` is from 0 to 1. A small picture is its own sample, and has no mosaic.
+ */
+export function planMosaic(size: Size, detail: (tile: Region) => number): Mosaic | undefined {
+  if (area(size) <= 1.2 * TILES * TILE_SIDE ** 2) return undefined;
+  const [width, height] = [Math.min(TILE_SIDE, size.width), Math.min(TILE_SIDE, size.height)];
+  const all: { from: Region; detail: number }[] = [];
+  for (let top = 0; top + height <= size.height; top += height) {
+    for (let left = 0; left + width <= size.width; left += width) {
+      const from = { left, top, width, height };
+      all.push({ from, detail: detail(from) });
+    }
+  }
+  const ranked = all.map((tile) => tile.detail).sort((a, b) => b - a);
+  const count = Math.min(TILES, all.length - (all.length % TILES_ACROSS));
+  const enough = Math.min(ranked[count - 1]!, ranked[0]! / 4);
+  const shown = all.filter((tile) => tile.detail >= enough);
+  const tiles = Array.from({ length: count }, (_, index) => ({
+    // The uneven stride keeps the picks from lining up in one column.
+    from: shown[Math.floor(((index + (((index + 1) * GOLDEN) % 1)) * shown.length) / count)]!.from,
+    left: (index % TILES_ACROSS) * width,
+    top: Math.floor(index / TILES_ACROSS) * height,
+  }));
+  return { width: TILES_ACROSS * width, height: (count / TILES_ACROSS) * height, tiles };
+}
+
+export function sampleOf(picture: Picture): Picture {
+  const mosaic = planMosaic(picture, (tile) => 1 - flatShare(picture, tile));
+  if (!mosaic) return picture.animation ? { ...picture, animation: undefined } : picture;
+  const sample = blankPicture(mosaic);
+  for (const { from, left, top } of mosaic.tiles) copyRegion(picture, from, sample, left, top);
+  return sample;
+}
+
+/** The share of pixels that equal their neighbours: near 0 in a photo, above a half in text and drawings. */
+export function flatShare(picture: Picture, region: Region = { ...picture, left: 0, top: 0 }): number {
+  const words = wordsOf(picture);
+  const { width } = picture;
+  let [flat, seen] = [0, 0];
+  for (let y = region.top + 1; y < region.top + region.height; y += 3) {
+    const end = y * width + region.left + region.width;
+    for (let at = y * width + region.left + 1; at < end; at++, seen++) {
+      if (words[at] === words[at - 1] && words[at] === words[at - width]) flat++;
+    }
+  }
+  return seen === 0 ? 1 : flat / seen;
+}
