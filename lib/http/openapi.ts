@@ -4,11 +4,11 @@ import { errorSchema } from "../contract/payloads.ts";
 import { API_PREFIX, VERSION } from "../contract/version.ts";
 import type { Answer, Credential, RouteDescription } from "./route.ts";
 
-const header = (name: string) => ({ type: "apiKey", in: "header", name });
+const header = (name: string, description: string) => ({ type: "apiKey", in: "header", name, description });
 const SECURITY_SCHEMES = {
-  apiKey: header("X-API-Key"),
-  taskToken: header("X-Task-Access-Token"),
-  adminToken: header("X-Admin-Token"),
+  apiKey: header("X-API-Key", "A key from the dashboard."),
+  taskToken: header("X-Task-Access-Token", "The accessToken that the task was created with."),
+  adminToken: header("X-Admin-Token", "The operator token."),
 };
 
 const SECURITY: Record<Credential, object[]> = {

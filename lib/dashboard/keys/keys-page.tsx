@@ -26,7 +26,7 @@ export function KeysPage() {
       title="API keys"
       lead={
         <>
-          Send a key in the <code>X-API-Key</code> header. Keep it out of browsers and repositories.
+          Send a key in the <code>X-API-Key</code> header. Keep it out of client-side code and repositories.
         </>
       }
       actions={

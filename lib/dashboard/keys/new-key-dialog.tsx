@@ -47,7 +47,7 @@ export function NewKeyDialog({ close, created }: { close(): void; created(): voi
       <div class="form">
         <p>This is the only time that it is shown. Filemill keeps just a hash of it.</p>
         <Secret what="key">{key}</Secret>
-        <CodeBlock what="command" heading="Send a first task">
+        <CodeBlock what="command" heading="Set FILEMILL_API_KEY, then run">
           {FIRST_TASK}
         </CodeBlock>
         <div class="actions">

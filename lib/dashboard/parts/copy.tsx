@@ -57,7 +57,8 @@ export function CodeBlock({ what, heading, children }: { what: string; heading: 
         {heading}
         <CopyButton source={source} what={what} />
       </div>
-      <pre>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it */}
+      <pre tabIndex={0}>
         <code ref={source}>{coloured(children)}</code>
       </pre>
     </div>

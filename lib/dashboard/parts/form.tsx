@@ -49,15 +49,26 @@ export function Form({ action, submit, cancel, dangerous, done, children }: Form
   );
 }
 
-type FieldProps = InputHTMLAttributes<HTMLInputElement> & { name: string; label: string; hint?: ComponentChildren };
+type FieldProps = Omit<InputHTMLAttributes<HTMLInputElement>, "type" | "role"> & {
+  name: string;
+  label: string;
+  type?: "text" | "email" | "number" | "password";
+  hint?: ComponentChildren;
+};
 
-export function Field({ label, hint, ...input }: FieldProps) {
+export function Field({ label, hint, type = "text", ...input }: FieldProps) {
   const id = useId();
   const isFaulty = useContext(FaultyField) === input.name;
   return (
     <div class="field">
       <label for={id}>{label}</label>
-      <input id={id} aria-describedby={hint ? `${id}-hint` : undefined} aria-invalid={isFaulty} {...input} />
+      <input
+        id={id}
+        type={type as "text"}
+        aria-describedby={hint ? `${id}-hint` : undefined}
+        aria-invalid={isFaulty}
+        {...input}
+      />
       {hint && <small id={`${id}-hint`}>{hint}</small>}
     </div>
   );

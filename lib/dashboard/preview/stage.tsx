@@ -75,9 +75,15 @@ export function Stage({ before, after, pages }: StageProps) {
           {count > 1 && (
             <>
               <Tool icon={ChevronLeft} label="Previous page" use={index > 0 && (() => setIndex(index - 1))} />
-              <span aria-live="polite">
-                Page {index + 1} of {count}
-              </span>
+              <select
+                aria-label="Page"
+                value={index}
+                onChange={({ currentTarget }) => setIndex(currentTarget.selectedIndex)}
+              >
+                {Array.from({ length: count }, (_, page) => (
+                  <option key={page} value={page}>{`Page ${page + 1} of ${count}`}</option>
+                ))}
+              </select>
               <Tool icon={ChevronRight} label="Next page" use={index < count - 1 && (() => setIndex(index + 1))} />
             </>
           )}

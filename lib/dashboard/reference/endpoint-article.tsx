@@ -11,13 +11,7 @@ const PLACES = { header: "Headers", path: "Path", query: "Query" };
 
 /** The parameters of one place, the credential among them, as an object's properties. */
 function parametersAt(place: string, { parameters, credential }: Endpoint): JsonSchema {
-  const header = credential && {
-    name: credential.header,
-    required: !credential.isOptional,
-    schema: { type: "string" },
-  };
-  const all = [...(header ? [{ ...header, in: "header", description: undefined }] : []), ...parameters];
-  const here = all.filter((parameter) => parameter.in === place);
+  const here = [...(credential ? [credential] : []), ...parameters].filter((parameter) => parameter.in === place);
   return {
     properties: Object.fromEntries(here.map(({ name, schema, description }) => [name, { ...schema, description }])),
     required: here.filter(({ required }) => required).map(({ name }) => name),

@@ -22,7 +22,7 @@ export function exampleOf(
   const variable = (_: string, name: string) => `$${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
   const isImplied = method === "GET" || (method === "POST" && body);
   const lines = [`curl ${isImplied ? "" : `-X ${method} `}"${location.origin}${path.replace(/\{(\w+)\}/g, variable)}"`];
-  if (credential) lines.push(`-H "${credential.header}: $${VARIABLES[credential.header] ?? "TOKEN"}"`);
+  if (credential) lines.push(`-H "${credential.name}: $${VARIABLES[credential.name] ?? "TOKEN"}"`);
   if (body) lines.push(isForm ? formOf(body) : jsonOf(body));
   if (responses[200]?.content?.["*/*"]) lines.push("--remote-name --remote-header-name");
   return lines.join(" \\\n  ");

@@ -16,7 +16,10 @@ interface OpenApiOperation {
 export interface OpenApi {
   info: { description: string };
   paths: Record<string, Record<string, OpenApiOperation>>;
-  components: { securitySchemes: Record<string, { name: string }>; schemas: Record<string, JsonSchema> };
+  components: {
+    securitySchemes: Record<string, { name: string; description?: string }>;
+    schemas: Record<string, JsonSchema>;
+  };
 }
 
 export function endpointsOf({ paths, components }: OpenApi) {
@@ -24,12 +27,13 @@ export function endpointsOf({ paths, components }: OpenApi) {
     Object.entries(methods).map(([method, operation]) => {
       const [mediaType, content] = Object.entries(operation.requestBody?.content ?? {})[0] ?? [];
       const [scheme = ""] = operation.security.flatMap(Object.keys);
-      const header = components.securitySchemes[scheme]?.name;
+      const header = components.securitySchemes[scheme];
+      const required = operation.security.every((each) => Object.keys(each).length > 0);
       return {
         ...operation,
         path,
         method: method.toUpperCase(),
-        credential: header && { header, isOptional: operation.security.some((each) => Object.keys(each).length === 0) },
+        credential: header && { ...header, in: "header", required, schema: { type: "string" } },
         isForm: mediaType === "multipart/form-data",
         /** More than one where the body depends on the operation. */
         bodies: content?.schema ? (content.schema.anyOf ?? [content.schema]) : [],

@@ -72,12 +72,6 @@ export function OptionField({ name, order, set }: OptionFieldProps) {
   }
 
   const isNumber = schema.type !== "string";
-  const bounds = isNumber && {
-    type: "number" as const,
-    min: schema.minimum && schema.minimum / unit,
-    max: schema.maximum && Math.floor(schema.maximum / unit),
-    step: schema.type === "integer" ? 1 : "any",
-  };
   const read = (text: string) =>
     text === "" ? undefined : isNumber ? Math.round(Number(text) * unit * 100) / 100 : text;
   return (
@@ -85,11 +79,14 @@ export function OptionField({ name, order, set }: OptionFieldProps) {
       name={name}
       label={label}
       hint={hint}
+      type={isNumber ? "number" : "text"}
+      min={schema.minimum && schema.minimum / unit}
+      max={schema.maximum && Math.floor(schema.maximum / unit)}
+      step={schema.type === "integer" ? 1 : "any"}
       autocomplete="off"
       placeholder={placeholder ?? schema.default?.toString()}
       defaultValue={typeof given === "number" ? String(given / unit) : given?.toString()}
       onInput={({ currentTarget }) => set(read(currentTarget.value.trim()))}
-      {...bounds}
     />
   );
 }

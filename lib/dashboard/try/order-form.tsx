@@ -63,7 +63,7 @@ export function OrderForm({ job }: { job: Job }) {
         </button>
         {alike.length > 1 && !isRunning && (
           <button type="submit" name="all" class="button">
-            All {alike.length} files
+            {alike.length === 2 ? "Both files" : `All ${alike.length} files`}
           </button>
         )}
       </div>

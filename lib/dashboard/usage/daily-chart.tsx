@@ -1,4 +1,5 @@
 import { useEffect, useRef } from "preact/hooks";
+import type { Operation } from "../../contract/operations.ts";
 import { number, size, utcDay } from "../format.ts";
 import { Failure } from "../parts/states.tsx";
 import { useLoad } from "../use-load.ts";
@@ -34,6 +35,17 @@ export function DailyChart({ title, measure, span }: DailyChartProps) {
       <div>
         <canvas ref={canvas} role="img" aria-label={`${title} by day and operation: ${total} in all.`} />
       </div>
+      <p>
+        {span.operations.map(({ operation }) => (
+          <Swatch key={operation} operation={operation} />
+        ))}
+      </p>
     </figure>
   );
 }
+
+export const Swatch = ({ operation }: { operation: Operation }) => (
+  <span class="swatch" style={{ "--swatch": `var(--${operation}, var(--muted))` }}>
+    {operation}
+  </span>
+);

@@ -1,7 +1,6 @@
 import { ChartColumn } from "lucide-preact";
 import { useState } from "preact/hooks";
 import type { UsageReport } from "../../contract/dashboard.ts";
-import type { Operation } from "../../contract/operations.ts";
 import type { UsageTotals } from "../../contract/payloads.ts";
 import { counted } from "../../contract/wording.ts";
 import { facts } from "../facts.ts";
@@ -13,7 +12,7 @@ import { Empty, Loaded } from "../parts/states.tsx";
 import { type Column, Table } from "../parts/table.tsx";
 import { call } from "../requests.ts";
 import { useLoad } from "../use-load.ts";
-import { DailyChart } from "./daily-chart.tsx";
+import { DailyChart, Swatch } from "./daily-chart.tsx";
 import { type Span, spanOf } from "./span.ts";
 
 const LENGTHS = [...new Set([7, 30, 90].map((days) => Math.min(days, facts.historyDays)))];
@@ -97,9 +96,3 @@ function Activity({ span }: { span: Span }) {
     </>
   );
 }
-
-const Swatch = ({ operation }: { operation: Operation }) => (
-  <span class="swatch" style={{ "--swatch": `var(--${operation}, var(--muted))` }}>
-    {operation}
-  </span>
-);
