@@ -1,24 +1,18 @@
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { PDFDocument } from "pdf-lib";
 import { ServiceError } from "../../contract/errors.ts";
 import { selectPages } from "../../contract/page-ranges.ts";
-import { sharp } from "../image/sharp.ts";
 import type { Job, Output, Workbench } from "../job.ts";
-import { runProgram, withPrivateFolder } from "../programs/run-program.ts";
+import { openPdf } from "../pdf/open.ts";
+import { drawPages } from "./from-pdf/draw-pages.ts";
+import { extractText } from "./from-pdf/extract-text.ts";
 
-export async function convertPdf(job: Job<"convert-pdf">, { programs, deadline }: Workbench): Promise<Output> {
+export async function convertPdf({ bytes, options }: Job<"convert-pdf">, workbench: Workbench): Promise<Output> {
+  const { programs, deadline } = workbench;
   const { gs } = programs;
   if (!gs) throw new ServiceError("program_missing", "convert-pdf needs Ghostscript, which is not installed.");
-  const { format, dpi } = job.options;
-  const document = await PDFDocument.load(job.bytes);
-  const pages = selectPages(job.options.pages, document.getPageCount()).slice(0, format === "text" ? undefined : 1);
-  const { stdout } = await withPrivateFolder(async (folder) => {
-    await writeFile(join(folder, "in.pdf"), await document.save());
-    const device = format === "text" ? "txtwrite" : "png16m";
-    const args = ["-q", "-dSAFER", `-sDEVICE=${device}`, `-r${dpi}`, `-sPageList=${pages}`, "-o", "-", "in.pdf"];
-    return runProgram(gs, { args, folder, deadline });
-  });
-  const bytes = format === "text" ? stdout : await sharp(stdout).toFormat(format).toBuffer();
-  return { bytes, format, notes: [], pages: pages.length };
+  const pdf = await openPdf(bytes, workbench);
+  const numbers = selectPages(options.pages, pdf.pages.length);
+  const { format } = options;
+  return format === "text"
+    ? extractText(gs, pdf, numbers, options.zip, deadline)
+    : drawPages(gs, pdf, numbers, { ...options, format }, deadline);
 }

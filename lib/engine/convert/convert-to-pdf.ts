@@ -1,10 +1,89 @@
-import { PDFDocument } from "pdf-lib";
-import { sharp } from "../image/sharp.ts";
+import type { Note } from "../../contract/notes.ts";
+import type { Options } from "../../contract/operations.ts";
+import { recodedJpeg } from "../image/compress-jpeg.ts";
+import { tooCostly } from "../image/faults.ts";
+import { strippedJpeg } from "../image/metadata/jpeg.ts";
+import { metadataNotes, notesOn, oneOfEach } from "../image/notes.ts";
+import { within } from "../image/picture.ts";
+import { isWholeSize, openImage, pagesOf, type Source } from "../image/read/source.ts";
+import { render } from "../image/render.ts";
+import type { Pace } from "../image/search/encoding.ts";
+import { isLossless } from "../image/targets.ts";
 import type { Job, Output, Workbench } from "../job.ts";
+import { type Layout, layoutFor } from "./to-pdf/layout.ts";
+import { jpegImage } from "./to-pdf/page-image.ts";
+import { pageTarget } from "./to-pdf/page-target.ts";
+import { joined, onePage } from "./to-pdf/write-pages.ts";
 
-export async function convertToPdf(job: Job<"convert-to-pdf">, _workbench: Workbench): Promise<Output> {
-  const document = await PDFDocument.create();
-  const image = await document.embedPng(await sharp(job.bytes, { autoOrient: true }).png().toBuffer());
-  document.addPage([image.width, image.height]).drawImage(image);
-  return { bytes: Buffer.from(await document.save()), format: "pdf", notes: [], pages: 1 };
+type PageOptions = Options<"convert-to-pdf">;
+
+/** Past this many pages, each gets less effort. */
+const LEISURELY_PAGES = 4;
+/** What a page's objects take beside its picture and profile, with room to spare. */
+const PAGE_BYTES = 1100;
+
+export async function convertToPdf(
+  { bytes, format, options }: Job<"convert-to-pdf">,
+  { deadline }: Workbench,
+): Promise<Output> {
+  const sources = await pagesOf(await openImage(bytes, format));
+  const pace = { deadline, hurried: sources.length > LEISURELY_PAGES };
+  const pageWithin = async (source: Source, targetBytes?: number) => {
+    const layout = layoutFor(source, source.metadata.dpi, options);
+    const own = { ...options, targetBytes };
+    return (await jpegPage(source, layout, own, deadline)) ?? renderedPage(source, layout, own, pace);
+  };
+
+  const pages: MadePage[] = [];
+  for (const source of sources) {
+    if (pages.length > 0 && Date.now() > deadline)
+      throw tooCostly("The pages take too long to convert. Send fewer at a time.");
+    pages.push(await pageWithin(source, sources.length === 1 ? options.targetBytes : undefined));
+  }
+  let document = await joined(pages.map((page) => page.bytes));
+  if (sources.length > 1 && options.targetBytes && document.length > options.targetBytes) {
+    // Every page gives up the same share. What joining saves is theirs to spend.
+    const apart = pages.reduce((sum, page) => sum + page.bytes.length, 0);
+    const share = (options.targetBytes + apart - document.length) / apart;
+    for (const [index, source] of sources.entries()) {
+      const { length = 0 } = pages[index]?.bytes ?? {};
+      if (Date.now() < deadline) pages[index] = await pageWithin(source, Math.floor(length * share) - 16);
+    }
+    document = await joined(pages.map((page) => page.bytes));
+  }
+  return { bytes: document, format: "pdf", pages: pages.length, notes: oneOfEach(pages.flatMap(({ notes }) => notes)) };
+}
+
+interface MadePage {
+  bytes: Buffer;
+  notes: Note[];
+}
+
+/** A JPEG's own coded pixels, or its own coefficients requantised. Undefined if it has to be decoded. */
+async function jpegPage(
+  source: Source,
+  layout: Layout,
+  options: PageOptions,
+  deadline: number,
+): Promise<MadePage | undefined> {
+  const { quality, maxWidth, maxHeight, keepMetadata, targetBytes = Infinity } = options;
+  if (source.format !== "jpeg" || quality || !isWholeSize(source, within(source, maxWidth, maxHeight)))
+    return undefined;
+  const { orientation, metadata } = source;
+  const pageOf = async (jpeg?: Buffer) => {
+    const image = jpeg && jpegImage(keepMetadata ? jpeg : strippedJpeg(jpeg, { dropProfile: true }));
+    const bytes = image && (await onePage(layout, { image, orientation, profile: metadata.profile }));
+    return bytes && bytes.length <= targetBytes ? { bytes, notes: metadataNotes(source, keepMetadata) } : undefined;
+  };
+  const asItIs = await pageOf(source.bytes);
+  if (asItIs && isLossless(options)) return asItIs;
+  const room = targetBytes - PAGE_BYTES - (keepMetadata ? (metadata.profile?.length ?? 0) : 0);
+  const recoded = await pageOf(await recodedJpeg(source, { ...options, targetBytes: room }, deadline));
+  return recoded && recoded.bytes.length < (asItIs?.bytes.length ?? Infinity) ? recoded : asItIs;
+}
+
+async function renderedPage(source: Source, layout: Layout, options: PageOptions, pace: Pace): Promise<MadePage> {
+  const rendering = { source, target: pageTarget(layout), options, pace };
+  const rendered = await render(rendering);
+  return { bytes: rendered.bytes, notes: notesOn(rendering, rendered) };
 }

@@ -1,8 +1,7 @@
 import type { Job } from "../job.ts";
 import { formatFor } from "./convert-image.ts";
-import { checkPixels, undecodable } from "./faults.ts";
-import { area } from "./picture.ts";
-import { openImage, type Source } from "./read/source.ts";
+import { undecodable } from "./faults.ts";
+import { openImage, pagesOf } from "./read/source.ts";
 import { plannedSize, type ResultFormat, TARGETS } from "./targets.ts";
 
 /** The check of a create: the limits from the headers first, then a decoding whose pixels are thrown away. */
@@ -13,15 +12,4 @@ export async function inspectImage(job: Job): Promise<void> {
   if (job.operation === "compress-image") plannedSize(source, TARGETS[job.format as ResultFormat], job.options);
   for (const page of job.operation === "convert-to-pdf" ? await pagesOf(source) : [source])
     await page.verify().catch(undecodable);
-}
-
-/** Every page of a TIFF, or the one picture of any other file. Together they are held to the pixel limit. */
-export async function pagesOf(first: Source): Promise<Source[]> {
-  const pages = [first];
-  for (let pixels = area(first); pages.length < first.pages; ) {
-    pages.push(await openImage(first.bytes, first.format, pages.length));
-    pixels += area(pages.at(-1)!);
-    checkPixels(pixels);
-  }
-  return pages;
 }

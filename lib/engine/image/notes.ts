@@ -53,3 +53,7 @@ export function notesOn({ source, target, options }: Rendering, rendered: Render
     ...metadataNotes(source, options.keepMetadata),
   ];
 }
+
+/** For many pages: the first note with each code. */
+export const oneOfEach = (notes: Note[]) =>
+  notes.filter(({ code }, index) => notes.findIndex((note) => note.code === code) === index);

@@ -1,5 +1,4 @@
 import type { ImageOptions } from "../../contract/operations.ts";
-import { deepEncoding } from "./encodings/deep.ts";
 import { HUGE_PIXELS, type Subject, subjectOf } from "./encodings/subject.ts";
 import type { Metadata } from "./metadata/metadata.ts";
 import { uprightExif, uprightXmp } from "./metadata/orientation.ts";
@@ -33,16 +32,15 @@ export async function render(rendering: Rendering): Promise<Rendered> {
   const size = plannedSize(source, target, options);
   const pace = { ...rendering.pace, hurried: rendering.pace.hurried || area(size) > HUGE_PIXELS };
   const subjects = subjectsOf(rendering);
-  const deepAs =
-    isLossless(options) && source.deep && !source.cmyk && !isDecodedApart(source) ? target.deepAs : undefined;
-  const ownColours = keepsProfile(rendering, !!deepAs);
-  const encodings = deepAs
-    ? [deepEncoding(source, size, deepAs, metadataFor(rendering, size, ownColours))]
+  const deep = isLossless(options) && source.deep && !source.cmyk && !isDecodedApart(source) && target.codec.deep;
+  const ownColours = keepsProfile(rendering, !!deep);
+  const encodings = deep
+    ? [deep(source, size, metadataFor(rendering, size, ownColours))]
     : await encodingsFor(await subjects.at(size), rendering);
   const [first] = await smallestWithin(encodings, aimOf(options), pace);
   const result = { ...first!, size };
   if (result.bytes.length <= (options.targetBytes ?? Infinity)) {
-    return { ...result, flattened: subjects.flattened, ownColours, deep: !!deepAs };
+    return { ...result, flattened: subjects.flattened, ownColours, deep: !!deep };
   }
   const encodingsAt = async (smaller: Size) => target.codec.perceptual(await subjects.at(smaller));
   const fitted = await fitTarget(result, encodingsAt, options.targetBytes!, pace);

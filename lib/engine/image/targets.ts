@@ -22,8 +22,6 @@ export interface Target {
   maxSide: number;
   animates?: boolean;
   opaque?: boolean;
-  /** It can hold 16 bits a sample, as this format. */
-  deepAs?: "png" | "tiff";
   /** What its encoder can do within a worker's memory. */
   maxPixels?: number;
   maxLosslessPixels?: number;
@@ -34,7 +32,7 @@ const RGB = "RGB ";
 
 export const TARGETS: Record<ResultFormat, Target> = {
   jpeg: { label: label("jpeg"), codec: jpeg, profiles: [RGB], maxSide: 65_500, opaque: true },
-  png: { label: label("png"), codec: png, profiles: [RGB, "GRAY"], maxSide: Infinity, animates: true, deepAs: "png" },
+  png: { label: label("png"), codec: png, profiles: [RGB, "GRAY"], maxSide: Infinity, animates: true },
   webp: {
     label: label("webp"),
     codec: webp,
@@ -45,7 +43,7 @@ export const TARGETS: Record<ResultFormat, Target> = {
   },
   avif: { label: label("avif"), codec: avif, profiles: [RGB], maxSide: 16_384, maxPixels: MAX_AVIF_PIXELS },
   gif: { label: label("gif"), codec: gif, profiles: [], maxSide: 65_535, animates: true, maxPixels: 60e6 },
-  tiff: { label: label("tiff"), codec: tiff, profiles: [RGB], maxSide: Infinity, deepAs: "tiff" },
+  tiff: { label: label("tiff"), codec: tiff, profiles: [RGB], maxSide: Infinity },
 };
 
 export const isLossless = ({ compressionMode, quality }: ImageOptions) => compressionMode === "lossless" && !quality;

@@ -1,3 +1,6 @@
+import type { Metadata } from "../metadata/metadata.ts";
+import type { Size } from "../picture.ts";
+import type { Source } from "../read/source.ts";
 import type { Encoding } from "../search/encoding.ts";
 import type { Subject } from "./subject.ts";
 
@@ -9,4 +12,6 @@ export interface Codec {
   lossless(subject: Subject): Promise<Encoding> | Encoding;
   /** At the encoder's own quality number. */
   atQuality(subject: Subject, quality: number): Encoding;
+  /** Lossless at 16 bits a sample, if the format has them. */
+  deep?(source: Source, size: Size, metadata: Metadata): Encoding;
 }

@@ -9,6 +9,7 @@ import { rounded } from "../png/round.ts";
 import { writePng } from "../png/write-png.ts";
 import type { Encoding } from "../search/encoding.ts";
 import type { Codec } from "./codec.ts";
+import { deepPng } from "./deep.ts";
 import { paletteEncoding } from "./palette.ts";
 import { checkOf, finishedBy, fixedEncoding, type Subject } from "./subject.ts";
 
@@ -52,6 +53,7 @@ function roundedEncoding(subject: Subject): Encoding {
 const withMetadata = ({ metadata }: Subject) => finishedBy((file) => pngWith(file, metadata));
 
 export const png: Codec = {
+  deep: deepPng,
   perceptual(subject) {
     const encodings = [paletteEncoding(subject, indexedWriter(subject)), losslessEncoding(subject)];
     // Rounding differs from frame to frame, which would flicker, and hide what stays the same.

@@ -80,9 +80,19 @@ export function fixedEncoding({ picture, sample }: Subject, kind: Encoding["kind
 }
 
 /** The same encoding, with a last step for the whole picture, such as adding metadata. */
-export const finishedBy =
-  (finish: (file: Buffer) => Buffer) =>
-  (encoding: Encoding): Encoding => ({
-    ...encoding,
-    encode: async (setting) => finish(await encoding.encode(setting)),
-  });
+export function finishedBy(finish: (file: Buffer) => Buffer | Promise<Buffer>) {
+  return (encoding: Encoding): Encoding => {
+    const { worstRegion } = encoding;
+    const unfinished = new WeakMap<Buffer, Buffer>();
+    return {
+      ...encoding,
+      async encode(setting) {
+        const file = await encoding.encode(setting);
+        const finished = await finish(file);
+        unfinished.set(finished, file);
+        return finished;
+      },
+      worstRegion: worstRegion && ((finished) => worstRegion(unfinished.get(finished)!)),
+    };
+  };
+}

@@ -4,14 +4,15 @@ import { exactColours } from "../palette/histogram.ts";
 import { isGrey, isOpaque, type Picture } from "../picture.ts";
 import { carrying } from "./carrier.ts";
 import type { Codec } from "./codec.ts";
-import { fixedEncoding, type Subject } from "./subject.ts";
+import { atOwnDepth, deepPng } from "./deep.ts";
+import { finishedBy, fixedEncoding, type Subject } from "./subject.ts";
 
 const BLACK_AND_WHITE = [0xff000000, 0xffffffff];
 
 export const isBilevel = (picture: Picture) =>
   !!exactColours(picture)?.every((colour) => BLACK_AND_WHITE.includes(colour));
 
-export const tiffResolution = ({ dpi = 72 }: Metadata) => ({ xres: dpi / 25.4, yres: dpi / 25.4 });
+const tiffResolution = ({ dpi = 72 }: Metadata) => ({ xres: dpi / 25.4, yres: dpi / 25.4 });
 
 function written({ picture, metadata }: Subject, options: TiffOptions): Promise<Buffer> {
   const pipeline = carrying(picture, metadata);
@@ -30,6 +31,11 @@ function lossless(subject: Subject) {
 export const tiff: Codec = {
   perceptual: (subject) => [lossless(subject)],
   lossless,
+  deep(source, size, metadata) {
+    const options: TiffOptions = { compression: "deflate", predictor: "horizontal", ...tiffResolution(metadata) };
+    const asTiff = finishedBy(async (png) => (await atOwnDepth(png)).keepMetadata().tiff(options).toBuffer());
+    return asTiff(deepPng(source, size, metadata));
+  },
   atQuality: (subject, quality) =>
     isOpaque(subject.picture)
       ? fixedEncoding(subject, "lossy", () => written(subject, { compression: "jpeg", quality }))

@@ -26,7 +26,7 @@ export function rounded(picture: Picture, step: number, filter: typeof FILTER.av
             ? (left + above) >> 1
             : paeth(left, above, x > 0 && y > 0 ? rgba[at - stride - 4]! : 0);
         const value = hidden ? predicted : predicted + nearest[source[at]! - predicted + 255]!;
-        rgba[at] = value < 0 ? 0 : value > 255 ? 255 : value;
+        rgba[at] = Math.max(0, Math.min(255, value));
       }
     }
   }

@@ -59,6 +59,17 @@ export async function openImage(bytes: Buffer, format: InputFormat, page = 0): P
   return source;
 }
 
+/** Every page of a TIFF, or the one picture of any other file. Together they are held to the pixel limit. */
+export async function pagesOf(first: Source): Promise<Source[]> {
+  const pages = [first];
+  for (let pixels = area(first); pages.length < first.pages; ) {
+    pages.push(await openImage(first.bytes, first.format, pages.length));
+    pixels += area(pages.at(-1)!);
+    checkPixels(pixels);
+  }
+  return pages;
+}
+
 /** The pixels at this size, which is that of one frame. */
 export async function decode(source: Source, size: Size, reading: Reading): Promise<Picture> {
   const animation = reading.animated ? source.animation : undefined;
