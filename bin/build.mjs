@@ -13,7 +13,12 @@ await buildSite(root);
 rmSync(join(root, "dist", "chunks"), { recursive: true, force: true });
 await build({
   absWorkingDir: root,
-  entryPoints: { filemill: "bin/filemill.ts", sandbox: "lib/engine/sandbox/child.ts" },
+  entryPoints: {
+    filemill: "bin/filemill.ts",
+    sandbox: "lib/engine/sandbox/child.ts",
+    client: "lib/client/index.ts",
+    cdk: "lib/stack/index.ts",
+  },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,
