@@ -69,10 +69,10 @@ export function dynamoRecords(table: string, connection: Connection = {}): Recor
     },
 
     async join(key, member, { purgeAt, capacity }) {
-      const whenEmpty = capacity > 0 ? " OR attribute_not_exists(#members)" : "";
+      const whenEmpty = capacity > 0 ? "attribute_not_exists(#members) OR " : "";
       const joining = {
         UpdateExpression: "ADD #members :joining",
-        ConditionExpression: `contains(#members, :member) OR size(#members) < :capacity${whenEmpty}`,
+        ConditionExpression: `${whenEmpty}contains(#members, :member) OR size(#members) < :capacity`,
         ExpressionAttributeNames: { "#members": "members" },
         ExpressionAttributeValues: {
           ":joining": { SS: [member] },

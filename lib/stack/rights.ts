@@ -61,7 +61,7 @@ export const RIGHTS: Record<BundleName, Rights> = {
     records: ALL_RECORDS,
     indexes: ["agenda", "owner"],
     // It stores no file itself, but an upload form acts with the rights of whoever signed it.
-    files: { GetObject: ["results"], PutObject: ["uploads"], DeleteObject: ["inputs", "results"] },
+    files: { GetObject: ["results"], PutObject: ["uploads"], DeleteObject: ["uploads", "inputs", "results"] },
     signs: true,
     readsOperatorToken: true,
   },
@@ -69,7 +69,7 @@ export const RIGHTS: Record<BundleName, Rights> = {
   "image-worker": WORKER,
   sweep: {
     records: {
-      GetItem: ["task#*", "claim#*"],
+      GetItem: ["task#*", "claim#*", "upload#*"],
       PutItem: ["task#*"],
       UpdateItem: ["slots#*", "usage#*"],
       DeleteItem: ["task#*", "claim#*", "upload#*"],

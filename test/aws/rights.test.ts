@@ -1,0 +1,117 @@
+// The template's policies against what the service does on its rare paths, which no rehearsal reaches.
+import { describe, expect, it } from "vitest";
+import { WRAPPING_CONTEXT } from "../../lib/aws/deployment.ts";
+import { jsonCallNeeds, s3CallNeeds } from "../emulated/rehearsal/needs.ts";
+import { judgeFor } from "../emulated/rehearsal/policies.ts";
+import { Deployment } from "../emulated/rehearsal/template.ts";
+import { simulate } from "../simulation/simulate.ts";
+import { deploymentOf } from "./templates.ts";
+
+const SCHEDULES = 300;
+
+/** Which functions run each of the simulation's processes. */
+const RUN_BY = {
+  create: ["create-task", "web"],
+  status: ["get-task", "web"],
+  download: ["download", "site", "web"],
+  upload: ["site", "web"],
+  delete: ["site", "web"],
+  worker: ["pdf-worker", "image-worker"],
+  sweep: ["sweep"],
+  "dead-letters": ["dead-letters"],
+};
+
+const deployment = deploymentOf();
+const functions = new Map(deployment.functions().map((each) => [each.name, each]));
+const { FILEMILL_TABLE, FILEMILL_BUCKET, FILEMILL_KEY_ARN, FILEMILL_PDF_QUEUE, FILEMILL_ADMIN_SECRET } =
+  functions.get("site").variables;
+
+const call = (service, operation, input) => jsonCallNeeds(service, operation, input, FILEMILL_KEY_ARN);
+const onItem = (operation) => (S) => call("dynamodb", operation, { TableName: FILEMILL_TABLE, Key: { pk: { S } } });
+const onFile = (method) => (name) => s3CallNeeds(method, `/${FILEMILL_BUCKET}/${name}`, FILEMILL_KEY_ARN);
+const onKey = (operation) => () =>
+  call("kms", operation, { KeyId: FILEMILL_KEY_ARN, EncryptionContext: WRAPPING_CONTEXT });
+
+const NEEDS_OF = {
+  "records.get": onItem("GetItem"),
+  "records.members": onItem("GetItem"),
+  "records.put": onItem("PutItem"),
+  "records.remove": onItem("DeleteItem"),
+  "records.add": onItem("UpdateItem"),
+  "records.join": onItem("UpdateItem"),
+  "records.leave": onItem("UpdateItem"),
+  "records.listIndex": (IndexName) =>
+    call("dynamodb", "Query", { TableName: FILEMILL_TABLE, IndexName, Key: { pk: { S: "any" } } }),
+  "files.open": onFile("GET"),
+  "files.put": onFile("PUT"),
+  "files.signUpload": onFile("PUT"),
+  "files.remove": onFile("DELETE"),
+  "files.list": () => onFile("GET")(""),
+  "queue.send": () => call("sqs", "SendMessage", { QueueUrl: FILEMILL_PDF_QUEUE }),
+  "keys.wrap": onKey("Encrypt"),
+  "keys.unwrap": onKey("Decrypt"),
+};
+
+/** Each kind of port call that each function made, as "function port.method subject". */
+const made = new Set<string>();
+for (let seed = 0; seed < SCHEDULES; seed++) {
+  for (const line of (await simulate(seed)).trace) {
+    const [, actor, port, subject] = line.split(" ");
+    if (port === "will" || port.startsWith("engine.")) continue;
+    for (const name of RUN_BY[actor] ?? []) made.add(`${name} ${port} ${subject.replace(/([#/]).*/, "$1any")}`);
+  }
+}
+
+function refusedUnder(policies: Deployment): string[] {
+  const judges = new Map([...functions].map(([name, { role }]) => [name, judgeFor(policies, role)]));
+  return [...made].sort().filter((use) => {
+    const [name, port, subject] = use.split(" ");
+    return !NEEDS_OF[port](subject).every(judges.get(name));
+  });
+}
+
+const without = (right: string) =>
+  new Deployment(JSON.parse(JSON.stringify(deployment.template).replaceAll(`"${right}"`, '"none:Nothing"')));
+
+it("allows each function every call that it makes under faults", () => {
+  expect(new Set([...made].map((use) => use.split(" ")[0]))).toEqual(new Set(functions.keys()));
+  expect(refusedUnder(deployment)).toEqual([]);
+});
+
+it.each([
+  ["s3:PutObject", "site files.signUpload uploads/any"],
+  ["s3:ListBucket", "download files.open results/any"],
+  ["kms:GenerateDataKey", "pdf-worker files.put results/any"],
+  ["kms:GenerateDataKey", "create-task queue.send pdf"],
+  ["kms:Decrypt", "dead-letters records.get task#any"],
+  ["slots#*", "image-worker records.leave slots#any"],
+  ["kms:*", "get-task records.get task#any"],
+])("misses %s, if the template loses it, at: %s", (right, use) => {
+  expect(refusedUnder(without(right))).toContain(use);
+});
+
+describe("who may", () => {
+  const who = ([need]) =>
+    [...functions.values()]
+      .filter(({ role }) => judgeFor(deployment, role)(need))
+      .map(({ name }) => name)
+      .sort();
+
+  it.each([
+    ["write an API key", onItem("PutItem")("key#a"), ["site", "web"]],
+    ["read an account", onItem("GetItem")("account#a"), ["create-task", "site", "web"]],
+    ["read a session", onItem("GetItem")("session#a"), ["site", "web"]],
+    [
+      "read the operator token",
+      call("secretsmanager", "GetSecretValue", { SecretId: FILEMILL_ADMIN_SECRET }),
+      ["site", "web"],
+    ],
+    ["unwrap the signing secret", onKey("Decrypt")(), ["create-task", "download", "get-task", "site", "web"]],
+    ["use the key for anything else", call("kms", "Decrypt", { KeyId: FILEMILL_KEY_ARN }), []],
+    ["read an input", onFile("GET")("inputs/a"), ["image-worker", "pdf-worker"]],
+    ["write a result", onFile("PUT")("results/a"), ["image-worker", "pdf-worker"]],
+    ["read a result", onFile("GET")("results/a"), ["download", "site", "web"]],
+    ["send a task's message", NEEDS_OF["queue.send"](), ["create-task", "sweep", "web"]],
+    ["scan the table", onItem("Scan")("any"), []],
+  ])("%s", (_what, needs, names) => expect(who(needs)).toEqual(names));
+});

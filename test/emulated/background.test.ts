@@ -1,0 +1,71 @@
+// The functions that no request reaches, with GuardDuty on: the test writes the tags that GuardDuty would.
+import { PutObjectTaggingCommand } from "@aws-sdk/client-s3";
+import { SendMessageCommand } from "@aws-sdk/client-sqs";
+import { expect, it } from "vitest";
+import { dynamoRecords } from "../../lib/aws/dynamo-records.ts";
+import { s3Client, s3Files } from "../../lib/aws/s3-files.ts";
+import { sqsClient } from "../../lib/aws/sqs-queue.ts";
+import { PDF, rehearse } from "./caller.ts";
+import { expectAllWithinRights } from "./door.ts";
+
+const rehearsal = await rehearse({ props: { guardDuty: true } });
+const { create, status, ended, newKey, upload, connection, deployment, variables } = rehearsal;
+const files = s3Files(variables.FILEMILL_BUCKET, connection);
+const records = dynamoRecords(variables.FILEMILL_TABLE, connection);
+
+const filesOf = async (folder, { taskId }) => (await files.list(folder, "~")).filter((name) => name.includes(taskId));
+const recordOf = ({ taskId }) => records.get({ partition: `task#${taskId}`, sort: "task" });
+
+async function tag(task, Value) {
+  const [Key] = await filesOf("inputs", task);
+  const Tagging = { TagSet: [{ Key: "GuardDutyMalwareScanStatus", Value }] };
+  await s3Client(connection).send(new PutObjectTaggingCommand({ Bucket: variables.FILEMILL_BUCKET, Key, Tagging }));
+}
+
+it("holds a task until its file is found clean, and fails one whose file is not", async () => {
+  const [clean, harmful] = [(await create()).body, (await create()).body];
+  const wasPostponed = () => rehearsal.uses.some(({ action }) => action === "sqs:ChangeMessageVisibility");
+  await expect.poll(wasPostponed, { timeout: 60_000 }).toBe(true);
+  expect((await status(clean)).body.status).toBe("PENDING");
+  await tag(clean, "NO_THREATS_FOUND");
+  await tag(harmful, "THREATS_FOUND");
+  expect((await ended(clean)).status).toBe("COMPLETED");
+  expect(await ended(harmful)).toMatchObject({ status: "FAILED", errorReason: "malware" });
+});
+
+it("fails the task of a dead letter, and frees its slot and its file", async () => {
+  const key = await newKey({ concurrent: 1 });
+  const { body: task } = await create({}, key);
+  const { id } = deployment.all("AWS::SQS::Queue").find(({ properties }) => !properties.RedrivePolicy);
+  await sqsClient(connection).send(
+    new SendMessageCommand({ QueueUrl: deployment.attribute(id, "Ref"), MessageBody: task.taskId }),
+  );
+  expect(await ended(task)).toMatchObject({ status: "FAILED", errorReason: "worker_crashed" });
+  await expect.poll(() => filesOf("inputs", task), { timeout: 30_000 }).toEqual([]);
+  expect((await create({}, key)).status).toBe(202);
+});
+
+it("sweeps away what has expired, and sends a lost message again", async () => {
+  const key = { ...(await newKey({ concurrent: 5 })), "idempotency-key": "swept" };
+  const expired = (await create({ file: undefined, uploadId: (await upload(PDF, key)).uploadId }, key)).body;
+  const forgotten = (await create()).body;
+  const age = async (task, change) => {
+    const { key, data, revision } = await recordOf(task);
+    const indexes = { agenda: { group: "waiting", position: `${data.createdAt}-${task.taskId}` } };
+    expect(await records.put(key, { ...data, ...change }, revision, { indexes })).toBeDefined();
+  };
+  await age(expired, { expiresAt: 1 });
+  await age(forgotten, { queuedAt: 1 });
+  for (const folder of ["inputs", "results", "uploads"])
+    await files.put(`${folder}/0000000000001-${expired.taskId}`, PDF);
+
+  await rehearsal.invoke("sweep");
+  for (const folder of ["inputs", "results", "uploads"]) expect(await files.list(folder, "1")).toEqual([]);
+  expect((await recordOf(expired)).data).toMatchObject({ past: true, failure: { reason: "expired" } });
+  expect(await filesOf("inputs", forgotten)).toHaveLength(1);
+  expect(rehearsal.uses).toContainEqual(expect.objectContaining({ caller: "sweep", action: "sqs:SendMessage" }));
+});
+
+it("made no call that the template does not allow", () => {
+  expectAllWithinRights(rehearsal, ["pdf-worker", "dead-letters", "sweep"]);
+});
