@@ -52,7 +52,7 @@ export function App() {
 
   return (
     <>
-      <TopBar />
+      <TopBar isAsking={!session.value && !session.error} />
       <main tabIndex={-1}>{content()}</main>
       <footer>
         <span>Filemill {facts.version}</span>

@@ -13,7 +13,8 @@ const LINKS = [
   { page: "reference", label: "API" },
 ] as const;
 
-export function TopBar() {
+/** While `isAsking` who is here, it offers no sign-in that might vanish a moment later. */
+export function TopBar({ isAsking }: { isAsking: boolean }) {
   const who = visitor.value;
   const links = LINKS.filter((link) => !("needs" in link) || who?.[link.needs]);
   return (
@@ -34,7 +35,7 @@ export function TopBar() {
       {who?.account || who?.operator ? (
         <VisitorMenu email={who.account?.email} />
       ) : (
-        who && (
+        !isAsking && (
           <a class="button" href="#/keys">
             Sign in
           </a>

@@ -5,7 +5,7 @@ import { Doorway, EmailField } from "./doorway.tsx";
 export const SignInPage = () => (
   <Doorway
     title="Sign in"
-    lead="Manage your API keys, and see your tasks and usage."
+    lead="For your API keys, history and usage."
     aside={
       <>
         No account, or a forgotten password? Ask whoever runs this service for an invitation. If that is you,{" "}
