@@ -11,10 +11,15 @@ const WORDING: Record<string, { label: string; hint?: string; placeholder?: stri
   pages: { label: "Pages", hint: "", placeholder: "All, or such as 1-3,7,9-" },
   dpi: { label: "Resolution, in dpi", hint: "" },
   margin: { label: "Margin, in mm", hint: "" },
-  quality: { label: "Quality, 1 to 100", hint: "Overrides the mode." },
-  targetBytes: { label: "Target size, in KB", unit: 1024 },
-  maxWidth: { label: "Largest width, in pixels", hint: "" },
-  maxHeight: { label: "Largest height, in pixels", hint: "" },
+  quality: { label: "Quality, 1 to 100", hint: "", placeholder: "As the mode chooses" },
+  targetBytes: {
+    label: "Target size, in KB",
+    hint: "Loses only as much quality as it takes to fit.",
+    placeholder: "None",
+    unit: 1024,
+  },
+  maxWidth: { label: "Largest width, in pixels", hint: "", placeholder: "Any" },
+  maxHeight: { label: "Largest height, in pixels", hint: "", placeholder: "Any" },
   requireTarget: { label: "Fail if the target is out of reach" },
   breakSignatures: { label: "Compress a signed PDF, losing its signatures" },
   keepMetadata: { label: "Keep location and camera data" },
@@ -23,7 +28,7 @@ const WORDING: Record<string, { label: string; hint?: string; placeholder?: stri
 
 const MODE_HINTS: Record<string, string> = {
   high: "High quality, fit to print.",
-  balanced: "Much smaller, and alike on a screen.",
+  balanced: "Smaller, and hard to tell apart on a screen.",
   strong: "The smallest that still reads well.",
   lossless: "No pixel changes.",
 };
