@@ -43,6 +43,11 @@ export class Candidates {
     if (!workbench.programs.gs) this.setbacks.undrawn = "no_program";
   }
 
+  /** Resolves once the input has been drawn, which goes on while candidates are made. */
+  prepare(): Promise<void> {
+    return this.proof.prepare();
+  }
+
   /** In milliseconds. */
   get timeLeft(): number {
     return this.editing.deadline - Date.now();
@@ -83,8 +88,8 @@ export class Candidates {
     const plan = { fidelity: best.fidelity, steps: ["content", "fonts"] } as const;
     const repacked = await editInPlace(surveyed(pdf, this.editing.deadline), plan, this.editing, this.deflater);
     if (repacked.bytes.length > best.bytes.length * GHOSTSCRIPT_MUST_SAVE) return undefined;
-    const rewritten = pdf.pages.map((_, page) => ({ kind: "rewritten", page }) as const);
-    const candidate = { ...repacked, changes: [...best.changes, ...repacked.changes, ...rewritten] };
+
+    const candidate = { ...repacked, changes: [...best.changes, ...repacked.changes, { kind: "rewritten" } as const] };
     return (await this.proof.judge(candidate, true)) === "passed" ? candidate : undefined;
   }
 

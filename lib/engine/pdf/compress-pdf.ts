@@ -23,7 +23,7 @@ export async function compressPdf(job: Job<"compress-pdf">, workbench: Workbench
   if (found.signed && !options.breakSignatures) return { ...output, bytes, notes: [SIGNED] };
 
   const candidates = new Candidates(input, workbench);
-  const best = await bestCandidate(job, candidates);
+  const [, best] = await Promise.all([candidates.prepare(), bestCandidate(job, candidates)]);
   const circumstances = {
     ...found,
     ...candidates.setbacks,

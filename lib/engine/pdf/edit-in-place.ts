@@ -1,7 +1,7 @@
 import type { Workbench } from "../job.ts";
 import { type Survey, surveyPages } from "./content/survey.ts";
 import { tightenContents } from "./content/tighten-contents.ts";
-import type { Deflater } from "./deflate/deflater.ts";
+import { Deflater } from "./deflate/deflater.ts";
 import type { Fidelity } from "./fidelity.ts";
 import { isDict, isStream, reachable, type Stream } from "./file/objects.ts";
 import { writePdf } from "./file/write.ts";
@@ -57,22 +57,29 @@ export async function editInPlace(
   const fontsBefore = new Set(fontFiles(pass));
 
   if (steps.includes("profiles")) dropProfiles(pass);
-  if (steps.includes("content")) {
-    dropUnusedResources(document, survey, pass.pinned);
-    tightenContents(pass);
-  }
-  // Loaded only where there is work for them: sharp alone takes longer to load than a small file to compress.
-  if (steps.includes("fonts") && survey.fonts.size > 0) (await import("./fonts/shrink-fonts.ts")).shrinkFonts(pass);
-  await deflateStreams(pass, (stream) => !survey.images.has(stream));
-  if (steps.includes("images") && survey.images.size > 0)
-    await (await import("./images/shrink-images.ts")).shrinkImages(pass);
-  await deflateStreams(pass, (stream) => survey.images.has(stream));
+  if (steps.includes("content")) dropUnusedResources(document, survey, pass.pinned);
+  // Side by side, since images are mostly native work. Modules load on need: sharp takes longer than a small file.
+  const images = async () => {
+    if (steps.includes("images") && survey.images.size > 0)
+      await (await import("./images/shrink-images.ts")).shrinkImages(pass);
+    await deflateStreams(pass, (stream) => survey.images.has(stream));
+  };
+  const theRest = async () => {
+    if (steps.includes("fonts") && fontsBefore.size > 0)
+      await (await import("./fonts/shrink-fonts.ts")).shrinkFonts(pass);
+    if (steps.includes("content")) await tightenContents(pass);
+    await deflateStreams(pass, (stream) => !survey.images.has(stream));
+  };
+  await Promise.all([images(), theRest()]);
   mergeEqual(document.trailer);
   inlineSmallObjects(document.trailer);
 
   // JBIG2 came with PDF 1.4.
   const version = document.version < "1.4" && !pass.standards.isOldPrint ? "1.4" : document.version;
-  const bytes = writePdf({ ...document, version }, { objectStreams: !pass.standards.isOld, deflate: deflater.now });
+  const bytes = writePdf(
+    { ...document, version },
+    { objectStreams: !pass.standards.isOld, deflate: new Deflater(workbench.deadline).now },
+  );
   return { bytes, fidelity, changes: pass.changes, stubbornBytes: stubbornBytes(pass, fontsBefore) };
 }
 

@@ -6,7 +6,7 @@ export interface Fidelity {
   level: number;
   /** Pictures that start finer keep this resolution. */
   dpi: number;
-  /** The same for scanned text, which needs more than a photograph to stay easy to read. */
+  /** The same for fine print and other fine detail, which needs more to stay easy to read. */
   textDpi: number;
   /** What the worst part of a picture must score, after encoding, at the size at which it is shown. */
   similarity: number;
@@ -14,7 +14,7 @@ export interface Fidelity {
   leastQuality: number;
   /** Coordinates may be rounded to a grid this fine, in points. */
   grid: number;
-  /** What the worst part of a drawn page must score in the proof. */
+  /** What the worst part of a page with pictures must score in the proof. Low, because Ghostscript aliases them. */
   pageSimilarity: number;
 }
 
@@ -22,11 +22,11 @@ export const LEVELS: Record<CompressionMode, number> = { lossless: 0, high: 1, b
 export const FLOOR_LEVEL = 4;
 
 const POINTS: Omit<Fidelity, "level">[] = [
-  { dpi: 600, textDpi: 600, similarity: 0.999, leastQuality: 90, grid: 0.001, pageSimilarity: 0.9 },
-  { dpi: 220, textDpi: 220, similarity: 0.98, leastQuality: 60, grid: 0.012, pageSimilarity: 0.85 },
-  { dpi: 144, textDpi: 144, similarity: 0.955, leastQuality: 40, grid: 0.03, pageSimilarity: 0.8 },
-  { dpi: 96, textDpi: 120, similarity: 0.88, leastQuality: 25, grid: 0.1, pageSimilarity: 0.65 },
-  { dpi: 72, textDpi: 72, similarity: 0.75, leastQuality: 15, grid: 0.1, pageSimilarity: 0.45 },
+  { dpi: 600, textDpi: 600, similarity: 0.999, leastQuality: 90, grid: 0.001, pageSimilarity: 0.6 },
+  { dpi: 220, textDpi: 275, similarity: 0.98, leastQuality: 60, grid: 0.005, pageSimilarity: 0.6 },
+  { dpi: 144, textDpi: 180, similarity: 0.958, leastQuality: 40, grid: 0.03, pageSimilarity: 0.55 },
+  { dpi: 96, textDpi: 120, similarity: 0.88, leastQuality: 25, grid: 0.1, pageSimilarity: 0.45 },
+  { dpi: 72, textDpi: 72, similarity: 0.75, leastQuality: 15, grid: 0.1, pageSimilarity: 0.35 },
 ];
 
 const LOSSLESS: Fidelity = {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Programs } from "../programs/locate.ts";
 import type { Survey } from "./content/survey.ts";
 import type { Deflater } from "./deflate/deflater.ts";
@@ -19,13 +20,9 @@ export type ChangeKind =
   | "private_data_removed"
   | "rewritten";
 
-/** One edit, for the notes and for choosing the pages that the proof draws. */
+/** One edit, for the notes. */
 export interface Change {
   kind: ChangeKind;
-  /** The index of a page on which a mistake would show. */
-  page?: number;
-  /** In bytes: how much was rewritten. */
-  weight?: number;
   /** The image is another's mask, so a user would not count it. */
   isMask?: boolean;
 }
@@ -44,4 +41,10 @@ export interface Pass {
   /** In epoch milliseconds. Past it, steps leave the rest of their objects alone. */
   deadline: number;
   changes: Change[];
+}
+
+/** Asked between objects. It also gives the other steps a turn, which keeps their native threads at work. */
+export async function isInTime({ deadline }: Pass): Promise<boolean> {
+  await setImmediate();
+  return Date.now() <= deadline;
 }

@@ -20,13 +20,15 @@ export interface Survey {
   /** Codes are bytes, or pairs of bytes in a font with identity codes. */
   fonts: Map<Dict, { codes: Set<number>; page: number }>;
   /** Pages, forms, patterns and glyphs whose content was understood. `scale` is their largest, in points per unit. */
-  contents: Map<Dict, { scale: number; page: number; resources: Set<Dict | undefined> }>;
+  contents: Map<Dict, { scale: number; resources: Set<Dict | undefined> }>;
   /** The names looked up in each of the dictionaries within a `Resources`. */
   names: Map<Dict, Set<string>>;
   /** Everything within reach of content that was not understood. */
   opaque: Set<Container>;
   /** For each page, a checksum of the text that it shows and the marks that it makes, in order. */
   traces: number[];
+  /** The indices of the pages that may draw an image. */
+  illustrated: Set<number>;
 }
 
 interface State {
@@ -52,6 +54,7 @@ class Surveyor {
     names: new Map(),
     opaque: new Set(),
     traces: [],
+    illustrated: new Set(),
   };
   private readonly deadline: number;
   private readonly visits = new Map<Dict, Set<string>>();
@@ -96,7 +99,7 @@ class Surveyor {
       opaque.add(owner);
       return 0;
     }
-    const use = contents.get(owner) ?? { scale: 0, page: this.page, resources: new Set() };
+    const use = contents.get(owner) ?? { scale: 0, resources: new Set() };
     use.scale = Math.max(use.scale, largestScale(state.matrix));
     use.resources.add(scope[0]);
     contents.set(owner, use);
@@ -213,6 +216,8 @@ class Surveyor {
 
   private draw(object: Dict | undefined, scope: Scope, state: State): void {
     if (!(object instanceof Stream)) return;
+    if (object.name("Subtype") === "Image" || object.dict("Resources")?.has("XObject"))
+      this.survey.illustrated.add(this.page);
     if (object.name("Subtype") === "Form") this.readNested(object, scope, state);
     if (object.name("Subtype") !== "Image") return;
     this.lookUp(scope, "ColorSpace", object.get("ColorSpace"));
@@ -229,6 +234,7 @@ class Surveyor {
 
   /** A pattern is placed by the state in which its page or form began, not the current one. */
   private usePattern(pattern: Dict | undefined, scope: Scope, start: State): void {
+    if (pattern?.dict("Resources")?.has("XObject")) this.survey.illustrated.add(this.page);
     if (pattern instanceof Stream) this.readNested(pattern, scope, start);
     else this.withParameters(start, pattern?.dict("ExtGState"), scope);
   }

@@ -39,7 +39,7 @@ export function deflateHard(data: Buffer): Buffer {
     for (const block of inBlocks(cheapestPath(data, matches, start, end, firstGuess(data.subarray(start, end))))) {
       const to = block.reduce((sum, token) => sum + tokenLength(token), from);
       let tokens = block;
-      for (let pass = 0; pass < 2; pass++)
+      for (let pass = data.length < 16_384 ? 0 : 1; pass < 2; pass++)
         tokens = cheapestPath(data, matches, from, to, idealBits(countSymbols(tokens)));
       writer.write(tokens, to === data.length);
       from = to;

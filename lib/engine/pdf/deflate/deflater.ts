@@ -4,8 +4,9 @@ import { deflate, deflateSync } from "node:zlib";
 import { MB } from "../../../contract/ceilings.ts";
 import { deflateHard } from "./deflate-hard.ts";
 
-/** A few seconds' work. Past this, a task's streams get zlib alone. */
-const HARD_BYTES = 8 * MB;
+/** About half a second's work. Past this, a task's streams get zlib alone, which runs beside the main thread. */
+const HARD_BYTES = 0.75 * MB;
+const LONGEST_HARD = 0.3 * MB;
 const SAMPLE = 16 * 1024;
 const SAMPLES = 8;
 
@@ -29,7 +30,7 @@ export class Deflater {
 
   private hard(data: Buffer): Buffer | undefined {
     const key = createHash("sha256").update(data).digest("base64");
-    if (!this.known.has(key) && data.length <= this.bytesLeft / 2 && Date.now() < this.deadline) {
+    if (!this.known.has(key) && data.length <= Math.min(this.bytesLeft, LONGEST_HARD) && Date.now() < this.deadline) {
       this.bytesLeft -= data.length;
       this.known.set(key, deflateHard(data));
     }
@@ -37,7 +38,7 @@ export class Deflater {
   }
 
   private zlibOptions(data: Buffer) {
-    return { level: Date.now() > this.deadline ? 3 : data.length > 4 * MB ? 7 : 9, memLevel: 9 };
+    return { level: Date.now() > this.deadline ? 3 : data.length > 4 * MB ? 6 : 8, memLevel: 9 };
   }
 }
 

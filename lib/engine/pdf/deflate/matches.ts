@@ -1,8 +1,8 @@
 import { MAX_MATCH, MIN_MATCH, matchToken, WINDOW } from "./symbols.ts";
 
-const MAX_DEPTH = 24;
+const MAX_DEPTH = 16;
 /** Positions are ordered by this many bytes. A match this long is good enough to take without looking inside it. */
-const COMPARED = 128;
+const COMPARED = 80;
 
 /** For each position from `start` on, matches of rising length: `tokens` from `firsts[i]` up to `firsts[i + 1]`. */
 export interface Matches {

@@ -18,7 +18,6 @@ export interface FontUse {
   file?: Stream;
   /** Undefined if any glyph may be needed. */
   codes?: Set<number>;
-  page?: number;
 }
 
 /** What all the users of one font program need of it. */
@@ -58,7 +57,7 @@ export function fontUses({ document, survey, pinned }: Pass): FontUse[] {
     const isFollowed = leaf === font ? !isExpert : hasIdentityCodes(font) && !spare.has(font);
     const isKnown = isFollowed && !pinned.has(font) && !typing.has(font);
     const codes = spare.has(font) ? ALL_CODES : seen?.codes;
-    return { font, leaf, descriptor, file, codes: isKnown ? codes : undefined, page: seen?.page };
+    return { font, leaf, descriptor, file, codes: isKnown ? codes : undefined };
   });
 }
 

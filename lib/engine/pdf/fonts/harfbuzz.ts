@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { MB } from "../../../contract/ceilings.ts";
 import { Unreadable } from "../faults.ts";
 
 // From hb-subset.h.
@@ -12,14 +13,28 @@ type Call = (...values: number[]) => number;
 type Library = { memory: WebAssembly.Memory } & Record<
   | "_initialize"
   | "malloc"
-  | `hb_blob_${"create" | "get_length" | "get_data"}`
-  | `hb_face_${"create" | "reference_blob"}`
+  | "free"
+  | `hb_blob_${"create" | "get_length" | "get_data" | "destroy"}`
+  | `hb_face_${"create" | "reference_blob" | "destroy"}`
   | `hb_set_${"add" | "clear" | "invert"}`
-  | `hb_subset_${"or_fail" | "input_create_or_fail" | "input_glyph_set" | "input_set" | "input_set_flags"}`,
+  | `hb_subset_${"or_fail" | "input_create_or_fail" | "input_glyph_set" | "input_set" | "input_set_flags" | "input_destroy"}`,
   Call
 >;
 
+/** A WebAssembly memory never shrinks, so one that a large font has grown is let go. */
+const MAX_KEPT_MEMORY = 96 * MB;
+
 let compiled: WebAssembly.Module | undefined;
+let spare: Library | undefined;
+
+function instantiate(): Library {
+  compiled ??= new WebAssembly.Module(
+    readFileSync(createRequire(import.meta.url).resolve("harfbuzzjs/dist/harfbuzz-subset.wasm")),
+  );
+  const hb = new WebAssembly.Instance(compiled).exports as Library;
+  hb._initialize();
+  return hb;
+}
 
 export interface Subsetting {
   /** Undefined keeps them all. */
@@ -28,24 +43,25 @@ export interface Subsetting {
   keepHints: boolean;
 }
 
-/** Subsets a TrueType or OpenType font. Each call has a memory of its own, so a bad font can spoil no other. */
+/** Subsets a TrueType or OpenType font. After a failure the library starts afresh, so a bad font spoils no other. */
 export function subsetWithHarfBuzz(font: Buffer, subsetting: Subsetting): Buffer {
-  compiled ??= new WebAssembly.Module(
-    readFileSync(createRequire(import.meta.url).resolve("harfbuzzjs/dist/harfbuzz-subset.wasm")),
-  );
+  const hb = spare ?? instantiate();
+  spare = undefined;
   try {
-    return subset(new WebAssembly.Instance(compiled).exports as Library, font, subsetting);
+    const result = subset(hb, font, subsetting);
+    if (hb.memory.buffer.byteLength <= MAX_KEPT_MEMORY) spare = hb;
+    return result;
   } catch (error) {
     throw error instanceof WebAssembly.RuntimeError ? new Unreadable("HarfBuzz stopped", { cause: error }) : error;
   }
 }
 
 function subset(hb: Library, font: Buffer, { glyphs, keepIds, keepHints }: Subsetting): Buffer {
-  hb._initialize();
   const address = hb.malloc(font.length);
   if (!address) throw new Unreadable("the font is too large");
   new Uint8Array(hb.memory.buffer).set(font, address);
-  const face = hb.hb_face_create(hb.hb_blob_create(address, font.length, WRITABLE, 0, 0), 0);
+  const source = hb.hb_blob_create(address, font.length, WRITABLE, 0, 0);
+  const face = hb.hb_face_create(source, 0);
 
   const input = hb.hb_subset_input_create_or_fail();
   const always = FLAGS.notdefOutline | FLAGS.noLayoutClosure | (glyphs ? FLAGS.desubroutinize : 0);
@@ -62,5 +78,11 @@ function subset(hb: Library, font: Buffer, { glyphs, keepIds, keepHints }: Subse
   const length = blob && hb.hb_blob_get_length(blob);
   if (!length) throw new Unreadable("HarfBuzz refused the font");
   const start = hb.hb_blob_get_data(blob, 0);
-  return Buffer.from(new Uint8Array(hb.memory.buffer, start, length));
+  const bytes = Buffer.from(new Uint8Array(hb.memory.buffer, start, length));
+
+  hb.hb_subset_input_destroy(input);
+  for (const each of [result, face]) hb.hb_face_destroy(each);
+  for (const each of [blob, source]) hb.hb_blob_destroy(each);
+  hb.free(address);
+  return bytes;
 }

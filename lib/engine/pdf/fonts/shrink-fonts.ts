@@ -5,7 +5,7 @@ import { ifReadable, Unreadable } from "../faults.ts";
 import { isForScreen } from "../fidelity.ts";
 import { decode } from "../file/filters.ts";
 import { type Dict, type Stream, streamOf } from "../file/objects.ts";
-import type { Pass } from "../pass.ts";
+import { isInTime, type Pass } from "../pass.ts";
 import { rewriteCff } from "./cff.ts";
 import { type Demand, demandOf, FILE_KEYS, type FontUse, fontUses, type Rewritten } from "./font-uses.ts";
 import { isSfnt, readTables } from "./sfnt.ts";
@@ -16,20 +16,20 @@ import { type1ToCff } from "./type1-to-cff.ts";
 const MAX_FONT_BYTES = 48 * MB;
 
 /** Subsets each embedded font to what its users need, and turns Type 1 into CFF. */
-export function shrinkFonts(pass: Pass): void {
+export async function shrinkFonts(pass: Pass): Promise<void> {
   // PDF/A-1 wants each subset's glyphs listed in its descriptor, and those lists are not rebuilt here.
   if (pass.standards.isOld) return;
   const uses = fontUses(pass);
   const byFile = new Map<Stream, FontUse[]>();
   for (const use of uses) if (use.file) byFile.set(use.file, [...(byFile.get(use.file) ?? []), use]);
   for (const [file, users] of byFile) {
-    if (Date.now() > pass.deadline) return;
+    if (!(await isInTime(pass))) return;
     const rewritten = ifReadable(() => rewrite(file, users, demandOf(users, !isForScreen(pass.fidelity))));
     if (!rewritten || deflateSync(rewritten.bytes, { level: 3 }).length > file.data.length) continue;
     install(rewritten, file, users);
-    const page = users.find((use) => use.page !== undefined)?.page;
+
     const kind = file.has("Length2") && rewritten.subtype ? "font_converted" : "font_subset";
-    pass.changes.push({ kind, page, weight: file.data.length });
+    pass.changes.push({ kind });
     if (rewritten.lostHints) pass.changes.push({ kind: "hints_removed" });
   }
   // A font that is not embedded is drawn with a stand-in, which some viewers choose by the widths.

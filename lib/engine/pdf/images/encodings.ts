@@ -1,40 +1,31 @@
 import { MB } from "../../../contract/ceilings.ts";
 import { estimateDeflated } from "../deflate/deflater.ts";
-import { ifReadable } from "../faults.ts";
+
 import { isLossy } from "../fidelity.ts";
 import type { Entries, Value } from "../file/objects.ts";
 import type { Pass } from "../pass.ts";
-import { resizedBehindMask } from "./behind-mask.ts";
+
 import { bestRows, packed, type Rows } from "./flate-image.ts";
 import { encodeJbig2 } from "./jbig2.ts";
 import { fittingJpeg, levelOf } from "./jpeg.ts";
 import { loadBilevel, loadRaster } from "./load.ts";
-import { isBilevel, type Picture, pictureOf } from "./picture.ts";
-import { isSameSize, type Raster, resized, type Size } from "./raster.ts";
+import { isBilevel, type Picture, type Use } from "./picture.ts";
+import { isSameSize, type Raster } from "./raster.ts";
+import { resampled } from "./resample.ts";
 import { simplified } from "./simplify.ts";
-import { asGrey, flatShare, isAll, looksLikePaper } from "./traits.ts";
+import { asGrey, flatShare, isAll } from "./traits.ts";
 
-/** Resampling blurs a little however slight it is, so it must take off more than this. */
-const WORTH_RESAMPLING = 1.15;
 /** What a lossy encoding must save, against the best exact one. */
 const WORTH_LOSING = 0.9;
 /** In a drawing, JPEG's ringing shows, so it must be this much smaller than a palette to be chosen. */
 const WORTH_RINGING = 0.75;
 const TOO_SMALL_TO_LOSE = 600;
-const LEAST_SIDE = 24;
+
 const DRAWING = 0.45;
 const GREY_TOLERANCE = 10;
 const MAX_EXACT_BYTES = 48 * MB;
-/** In square points: a picture that holds a passage of text is at least the size of a receipt. */
-const LEAST_SCAN = 6 * 72 * 72;
-
-/** How a picture is used. `drawn` is in points, and infinite if not known. */
-export interface Use {
-  drawn: Size;
-  isMask: boolean;
-  /** Another object depends on its very samples: a colour key, or a mask that was blended with it. */
-  isFixed: boolean;
-}
+/** Resampling has used up part of what may be lost; this share is left for the encoding. */
+const LEFT_AFTER_RESAMPLING = 0.75;
 
 export interface Encoding {
   data: Buffer;
@@ -54,25 +45,29 @@ export const bytesOf = ({ data, entries }: Pick<Encoding, "data" | "entries">) =
 export async function bestEncoding(picture: Picture, use: Use, pass: Pass): Promise<Encoding | undefined> {
   if (isBilevel(picture))
     return picture.codec === "JBIG2Decode" ? undefined : bilevel(await loadBilevel(picture), {}, pass);
-  if (use.isFixed) return undefined;
   const { stream, codec, bits, width, height, channels } = picture;
-  const mayLose =
-    isLossy(pass.fidelity) &&
-    stream.data.length > TOO_SMALL_TO_LOSE &&
-    Number.isFinite(use.drawn.width + use.drawn.height);
+  // A colour key names the very samples that are clear.
+  if (Array.isArray(stream.get("Mask"))) return undefined;
+  const isSizeKnown = Number.isFinite(use.drawn.width + use.drawn.height);
+  const mayLose = isLossy(pass.fidelity) && isSizeKnown && (use.isPaired || stream.data.length > TOO_SMALL_TO_LOSE);
   const isExactPossible = !codec && bits <= 8 && width * height * channels <= MAX_EXACT_BYTES;
   const whole = isExactPossible ? await loadRaster(picture, picture, pass) : undefined;
   const lossy = mayLose ? await lossyEncoding(picture, whole, use, pass) : undefined;
+  if (use.isPaired && lossy?.kind === "image_resampled") return lossy;
+
   const toBeat = lossy ? bytesOf(lossy) / WORTH_LOSING : Infinity;
-  const isPhoto = lossy && whole && toBeat < stream.data.length / 2 && flatShare(whole) < DRAWING;
+  const isOutOfReach =
+    whole && toBeat < stream.data.length * (flatShare(whole) < DRAWING ? 0.6 : 0.2) && stream.has("Filter");
   const exact =
-    whole && !isPhoto && (await exactEncoding(inFewestChannels(whole, picture, 0), picture, use, toBeat, pass));
+    whole &&
+    !isOutOfReach &&
+    (await exactEncoding(inFewestChannels(whole, picture, use, 0), picture, use, toBeat, pass));
   if (exact && bytesOf(exact) < toBeat) return exact;
   return toBeat < stream.data.length ? lossy : undefined;
 }
 
 async function exactEncoding(pixels: Pixels, picture: Picture, use: Use, toBeat: number, pass: Pass) {
-  if (pixels.channels === 1 && !use.isMask && !picture.palette && isAll(pixels, 0, 255)) {
+  if (pixels.channels === 1 && !use.isMask && !use.isPaired && !picture.palette && isAll(pixels, 0, 255)) {
     return bilevel(pixels, entriesFor(pixels, picture), pass);
   }
   const rows = rowsOf(pixels, picture, use);
@@ -88,11 +83,11 @@ async function lossyEncoding(
   use: Use,
   pass: Pass,
 ): Promise<Encoding | undefined> {
-  const { fidelity } = pass;
-  const isSettled = levelOf(picture.stream.data) >= Number(fidelity.level.toFixed(2));
-  if (isSettled) return undefined;
-  const pixels = inFewestChannels(await resampled(picture, whole, use, pass), picture, GREY_TOLERANCE);
+  if (levelOf(picture.stream.data) >= Number(pass.fidelity.level.toFixed(2))) return undefined;
+  const pixels = inFewestChannels(await resampled(picture, whole, use, pass), picture, use, GREY_TOLERANCE);
   const kind = isSameSize(pixels, picture) ? "image_recompressed" : "image_resampled";
+  const allowance = (1 - pass.fidelity.similarity) * (kind === "image_resampled" ? LEFT_AFTER_RESAMPLING : 1);
+  const fidelity = { ...pass.fidelity, similarity: 1 - allowance };
   const dpi = 72 * Math.sqrt((pixels.width * pixels.height) / (use.drawn.width * use.drawn.height));
   const mayBeJpeg = [1, 3, 4].includes(pixels.channels) && (!use.isMask || picture.codec !== undefined);
   const data = mayBeJpeg ? await fittingJpeg(pixels, dpi, picture.isRgb, fidelity) : undefined;
@@ -106,55 +101,13 @@ async function lossyEncoding(
   return drawing && bytesOf(drawing) < toBeat ? drawing : jpeg;
 }
 
-async function resampled(
-  picture: Picture,
-  whole: Raster | undefined,
-  { drawn, isMask }: Use,
-  pass: Pass,
-): Promise<Raster> {
-  const { dpi, textDpi } = pass.fidelity;
-  const load = async (size: Size) => {
-    const mask = isSameSize(size, picture) ? undefined : await maskOf(picture, pass);
-    if (mask) return resizedBehindMask(whole ?? (await loadRaster(picture, picture, pass)), mask, size);
-    return whole ? resized(whole, size) : loadRaster(picture, size, pass);
-  };
-  const [forText, usual] = [sizeAt(textDpi, picture, drawn), sizeAt(dpi, picture, drawn)];
-  if (isMask || drawn.width * drawn.height < LEAST_SCAN || isSameSize(forText, usual)) return load(usual);
-  const finer = await load(forText);
-  return looksLikePaper(finer, picture.channels === 4 || picture.isRemapped) ? finer : load(usual);
-}
-
-function sizeAt(dpi: number, picture: Size, drawn: Size): Size {
-  const along = (side: keyof Size) => {
-    const wanted = Math.max(LEAST_SIDE, Math.ceil((drawn[side] * dpi) / 72 - 0.001));
-    return picture[side] > wanted * WORTH_RESAMPLING ? wanted : picture[side];
-  };
-  return { width: along("width"), height: along("height") };
-}
-
-/** The soft mask at the picture's own size, if it hides anything and the two can be resampled together. */
-async function maskOf(picture: Picture, pass: Pass): Promise<Raster | undefined> {
-  const stream = picture.stream.stream("SMask");
-  const mask = stream && ifReadable(() => pictureOf(stream));
-  const isPlain = mask?.channels === 1 && !mask.isRemapped && (!mask.codec || !isBilevel(mask));
-  if (
-    !mask ||
-    !isPlain ||
-    ![1, 3].includes(picture.channels) ||
-    picture.width * picture.height * 4 > 2 * MAX_EXACT_BYTES
-  )
-    return undefined;
-  const raster = await loadRaster(mask, picture, pass);
-  return isAll(raster, 255, 255) ? undefined : raster;
-}
-
-function inFewestChannels(raster: Raster, { space, isRemapped }: Picture, tolerance: number): Pixels {
-  const grey = space === "DeviceRGB" && !isRemapped ? asGrey(raster, tolerance) : undefined;
+function inFewestChannels(raster: Raster, { space, isRemapped }: Picture, use: Use, tolerance: number): Pixels {
+  const grey = space === "DeviceRGB" && !isRemapped && !use.isPaired ? asGrey(raster, tolerance) : undefined;
   return grey ? { ...grey, space: "DeviceGray" } : { ...raster, space };
 }
 
-const rowsOf = (pixels: Pixels, { isRemapped }: Picture, { isMask }: Use) =>
-  bestRows(pixels, isMask || isRemapped ? undefined : pixels.space);
+const rowsOf = (pixels: Pixels, { isRemapped }: Picture, { isMask, isPaired }: Use) =>
+  bestRows(pixels, isMask || isPaired || isRemapped ? undefined : pixels.space);
 
 function entriesFor({ width, height, space }: Pixels, { stream, isRemapped }: Picture): Entries {
   const Decode = isRemapped ? stream.get("Decode") : undefined;

@@ -2,15 +2,14 @@ import { sharp } from "../../image/sharp.ts";
 import type { Fidelity } from "../fidelity.ts";
 import { decodeJpeg } from "./load.ts";
 import { fromRaster, inverted, type Raster, resized, type Size, stacked } from "./raster.ts";
-import { compareRegions, type Region, viewOf } from "./similarity.ts";
+import { compareRegions, type Region, VIEWING_DPI, viewOf } from "./similarity.ts";
 import { asTiff, TIFF } from "./wrappers.ts";
 
-/** Similarity is judged as on an ordinary screen, an inch at a time. */
-export const VIEWING_DPI = 100;
 const BEST_QUALITY = 94;
 /** A picture that needs more than this is often held back by its colour, so it is tried with colour in full. */
 const DOUBTFUL_QUALITY = 78;
-const SAMPLE_SQUARES = 4;
+const CLOSE_ENOUGH = 3;
+const SAMPLE_SQUARES = 3;
 /** JPEG codes 16 pixels square at a time; samples cut along those lines are coded as they will be in the whole. */
 const UNIT = 16;
 const MARK = /^\xff\xd8\xff\xfe\0.Filemill (\d\.\d\d)/s;
@@ -49,7 +48,7 @@ export async function fittingJpeg(raster: Raster, dpi: number, isRgb: boolean, f
 async function hardestParts(raster: Raster, dpi: number, settings: Settings): Promise<Raster> {
   const { width, height, channels } = raster;
   const side = Math.max(3, Math.round(Math.min(dpi, 320) / UNIT)) * UNIT;
-  if (Math.min(width, height) < side || width * height < 2 * SAMPLE_SQUARES * side * side) return raster;
+  if (Math.min(width, height) < side || width * height < 1.5 * SAMPLE_SQUARES * side * side) return raster;
   const [judge, quick] = await Promise.all([judgeOf(raster, dpi), encode(raster, settings, "quick")]);
   const regions = await judge((size) => decodeJpeg(quick, size, channels));
   const aligned = (position: number, length: number) =>
@@ -60,17 +59,25 @@ async function hardestParts(raster: Raster, dpi: number, settings: Settings): Pr
   return stacked(raster, corners, side);
 }
 
+/** Loss grows about in step with the quantiser, so each trial predicts the next, and two or three are enough. */
 async function search(sample: Raster, judge: Judge, fullColour: boolean, { leastQuality, similarity }: Fidelity) {
   let found: (Settings & { bytes: number }) | undefined;
-  let [low, high] = [leastQuality, BEST_QUALITY + 2];
-  for (let quality = low; high - low > 2; quality = (low + high) >> 1) {
+  let failed = 0;
+  for (let quality = leastQuality; quality > failed && quality < (found?.quality ?? Infinity) - CLOSE_ENOUGH; ) {
     const jpeg = await encode(sample, { quality, fullColour }, "trial");
     const [worst] = await judge((size) => decodeJpeg(jpeg, size, sample.channels));
-    if (worst && worst.score < similarity) low = quality;
-    else [high, found] = [quality, { quality, fullColour, bytes: jpeg.length }];
+    const excess = (1 - (worst?.score ?? 1)) / (1 - similarity);
+    if (excess > 1) failed = quality;
+    else found = { quality, fullColour, bytes: jpeg.length };
+    const predicted = Math.ceil(qualityFor((0.95 * quantiserOf(quality)) / excess ** 0.85));
+    quality = Math.min(BEST_QUALITY, Math.max(predicted, failed + CLOSE_ENOUGH, leastQuality));
   }
   return found;
 }
+
+/** libjpeg's scale for its tables, in per cent, and the reverse. */
+const quantiserOf = (quality: number) => (quality < 50 ? 5000 / quality : 200 - 2 * quality);
+const qualityFor = (quantiser: number) => (quantiser > 100 ? 5000 / quantiser : 100 - quantiser / 2);
 
 function encode(
   raster: Raster,
@@ -85,7 +92,7 @@ function encode(
       quantisationTable: 3,
       trellisQuantisation: effort !== "quick",
       overshootDeringing: true,
-      optimiseScans: effort === "final" && isLarge,
+      progressive: effort === "final" && isLarge,
     })
     .toBuffer();
 }

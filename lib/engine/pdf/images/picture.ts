@@ -25,6 +25,15 @@ export interface Picture extends Size {
   isRemapped: boolean;
 }
 
+/** How a picture is used. */
+export interface Use {
+  /** In points; infinite if not known. */
+  drawn: Size;
+  isMask: boolean;
+  /** It is blended with a matte colour, or is the mask of one that is: the two must keep one size and their spaces. */
+  isPaired: boolean;
+}
+
 export function pictureOf(stream: Stream): Picture {
   const [width = 0, height = 0] = [stream.number("Width"), stream.number("Height")];
   const isSize = (length: number) => Number.isInteger(length) && length > 0 && length < 65_000;

@@ -4,9 +4,9 @@ import { isLossy } from "../fidelity.ts";
 import type { Stream } from "../file/objects.ts";
 import { inParallel } from "../in-parallel.ts";
 import type { Pass } from "../pass.ts";
-import { bestEncoding, bytesOf, type Encoding, type Use } from "./encodings.ts";
+import { bestEncoding, bytesOf, type Encoding } from "./encodings.ts";
 import { loadRaster } from "./load.ts";
-import { type Picture, pictureOf } from "./picture.ts";
+import { type Picture, pictureOf, type Use } from "./picture.ts";
 import { isAll } from "./traits.ts";
 
 /** Pictures with more samples than this are worked on one at a time. */
@@ -28,10 +28,9 @@ export async function shrinkImages(pass: Pass): Promise<void> {
   const encodings = new Map<Stream, Encoding>();
   const encode = async (picture: Picture) => {
     if (Date.now() > pass.deadline) return;
-    const { stream, palette } = picture;
+    const { stream } = picture;
     const encoding = await unlessUnreadable(bestEncoding(picture, useOf(stream, masks.has(stream), pass), pass));
-    const replaced = stream.data.length + (encoding?.entries.ColorSpace && palette ? palette.length : 0);
-    if (encoding && bytesOf(encoding) < replaced) encodings.set(stream, encoding);
+    if (encoding) encodings.set(stream, encoding);
   };
   const isLarge = ({ width, height, channels }: Picture) => width * height * channels > LARGE;
   await inParallel(pictures.filter(isLarge), 1, encode);
@@ -41,22 +40,50 @@ export async function shrinkImages(pass: Pass): Promise<void> {
     encode,
   );
 
-  for (const [stream, { data, entries, kind }] of encodings) {
-    changes.push({
-      kind,
-      page: survey.images.get(stream)?.page,
-      weight: stream.data.length,
-      isMask: masks.has(stream),
-    });
-    stream.store(data).assign(entries);
+  for (const group of inGroups(pictures)) {
+    if (!isImprovement(group, encodings)) continue;
+    for (const { stream } of group) {
+      const encoding = encodings.get(stream);
+      if (!encoding) continue;
+      changes.push({ kind: encoding.kind, isMask: masks.has(stream) });
+      stream.store(encoding.data).assign(encoding.entries);
+    }
   }
 }
 
+/** The mask that a picture was blended with, or the picture itself if it is such a mask. */
+const matteOf = (stream: Stream) => [stream, stream.stream("SMask")].find((each) => each?.has("Matte"));
+
+/** Pictures that share a matte stand or fall together; any other stands alone. */
+function inGroups(pictures: Picture[]): Picture[][] {
+  const groups = new Map<Stream, Picture[]>();
+  for (const picture of pictures) {
+    const key = matteOf(picture.stream) ?? picture.stream;
+    groups.set(key, [...(groups.get(key) ?? []), picture]);
+  }
+  return [...groups.values()];
+}
+
+function isImprovement(group: Picture[], encodings: Map<Stream, Encoding>): boolean {
+  const sizes = new Set<string>();
+  let saving = 0;
+  for (const { stream, palette, width, height } of group) {
+    const encoding = encodings.get(stream);
+    sizes.add(`${encoding?.entries.Width ?? width} ${encoding?.entries.Height ?? height}`);
+    if (encoding)
+      saving += stream.data.length + (encoding.entries.ColorSpace && palette ? palette.length : 0) - bytesOf(encoding);
+  }
+  const isWhole = group.length > 1 || group.every(({ stream }) => !matteOf(stream));
+  return saving > 0 && sizes.size === 1 && isWhole;
+}
+
 function useOf(stream: Stream, isMask: boolean, { survey, pinned }: Pass): Use {
-  const isFixed =
-    Array.isArray(stream.get("Mask")) || stream.has("Matte") || stream.stream("SMask")?.has("Matte") === true;
   const drawn = pinned.has(stream) ? undefined : survey.images.get(stream);
-  return { drawn: drawn && drawn.width * drawn.height > 0 ? drawn : UNKNOWN, isMask, isFixed };
+  return {
+    drawn: drawn && drawn.width * drawn.height > 0 ? drawn : UNKNOWN,
+    isMask,
+    isPaired: matteOf(stream) !== undefined,
+  };
 }
 
 /** Takes off the soft masks that hide nothing, and returns them. */

@@ -1,5 +1,7 @@
 import type { Raster } from "./raster.ts";
 
+/** Similarity is judged as on an ordinary screen, an inch at a time. */
+export const VIEWING_DPI = 100;
 const BLOCK = 8;
 /** SSIM's usual floor under the variance: differences well below it are not seen. */
 const QUIET_VARIANCE = (0.03 * 255) ** 2;

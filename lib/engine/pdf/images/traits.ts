@@ -1,4 +1,5 @@
-import { channelsOf, type Raster } from "./raster.ts";
+import { channelsOf, type Raster, resized } from "./raster.ts";
+import { similarity, viewOf } from "./similarity.ts";
 
 /** The share of pixels that equal the one before: high in drawings and screenshots, low in photographs. */
 export function flatShare({ data, channels }: Raster): number {
@@ -34,6 +35,12 @@ export function looksLikePaper({ data, channels }: Raster, isInked: boolean): bo
   }
   const isPaper = (bin: number) => (bins[bin - 1] ?? 0) + (bins[bin] ?? 0) + (bins[bin + 1] ?? 0) > 0.55 * seen;
   return bins.some((_, bin) => (isInked || bin >= 8) && isPaper(bin));
+}
+
+/** From 0 up: how much of the finer raster's busiest square inch the coarser one has lost. */
+export async function detailLost(finer: Raster, coarser: Raster, dpi: number): Promise<number> {
+  const middle = (raster: Raster) => (raster.channels === 1 ? raster : channelsOf(raster, raster.channels >> 1, 1));
+  return 1 - similarity(viewOf(middle(finer)), viewOf(await resized(middle(coarser), finer)), dpi);
 }
 
 export function isAll({ data }: Raster, ...values: [number, number]): boolean {

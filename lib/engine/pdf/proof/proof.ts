@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import type { Workbench } from "../../job.ts";
 import { surveyPages } from "../content/survey.ts";
 import type { Surveyed } from "../edit-in-place.ts";
@@ -5,13 +6,18 @@ import { ifReadable } from "../faults.ts";
 import type { Fidelity } from "../fidelity.ts";
 import { readPdf } from "../file/read.ts";
 import { throughGhostscript } from "../ghostscript.ts";
+import type { Raster } from "../images/raster.ts";
 import { bytesForGhostscript, rewriteWithQpdf } from "../open.ts";
 import { type Page, pagesOf } from "../pages.ts";
 import type { Change } from "../pass.ts";
-import { drawPages, leastSimilarity } from "./drawing.ts";
 import { hasSameContent, hasSameStructure, type Inventory, inventoryOf } from "./inventory.ts";
+import { pagesToDraw } from "./page-choice.ts";
 
-const MAX_PAGES_DRAWN = 4;
+/** For a page without pictures, in lossy modes: rounding may move a glyph by a pixel, and nothing else may change. */
+const TEXT_SIMILARITY = 0.82;
+
+// Loaded on first use, since it needs sharp and many files need no drawing.
+const drawing = () => import("./drawing.ts");
 
 export interface Candidate {
   bytes: Buffer;
@@ -30,7 +36,10 @@ export class Proof {
   private readonly pages: Page[];
   private readonly inventory: Inventory;
   private readonly workbench: Workbench;
+  private readonly illustrated: Set<number>;
+  private readonly sample: number[];
   private rewritten?: Promise<Buffer>;
+  private drawnInput?: Promise<Raster[] | undefined>;
 
   /** `input` must not have been edited yet. */
   constructor({ source, document, pages, survey }: Surveyed, workbench: Workbench) {
@@ -38,6 +47,13 @@ export class Proof {
     this.pages = pages;
     this.inventory = inventoryOf(document, pages, survey);
     this.workbench = workbench;
+    this.illustrated = survey.illustrated;
+    this.sample = pagesToDraw(pages, survey);
+  }
+
+  /** Starts drawing the input, so that a second core does it while the candidate is made. Never rejects. */
+  async prepare(): Promise<void> {
+    if (this.sample.length > 0 && this.workbench.programs.gs) await this.drawInput().catch(() => undefined);
   }
 
   /** The candidate is read back from its bytes, as a viewer would read it. */
@@ -46,21 +62,39 @@ export class Proof {
     const document = ifReadable(() => readPdf(bytes));
     const pages = document && ifReadable(() => pagesOf(document.catalog));
     if (!document || !pages || document.damaged) return "failed";
-    const inventory = inventoryOf(document, pages, surveyPages(pages, workbench.deadline));
-    if (!hasSameStructure(this.inventory, inventory)) return "failed";
-
     const plain = document.encryption ? bytesForGhostscript({ document }) : bytes;
-    const isRewritten = changes.some(({ kind }) => kind === "rewritten");
-    if (!(isRewritten ? await this.hasSameText(plain) : hasSameContent(this.inventory, inventory))) return "failed";
+    const mustDraw = mayDraw && this.sample.length > 0 && changes.some(({ kind }) => kind !== "private_data_removed");
+    const [looks, isSame] = await Promise.all([
+      mustDraw ? this.judgeLooks(plain, pages, fidelity) : ("passed" as const),
+      // The pause lets Ghostscript start before the main thread is busy.
+      Promise.resolve(mustDraw && setTimeout(10)).then(() => {
+        const inventory = inventoryOf(document, pages, surveyPages(pages, workbench.deadline));
+        if (!hasSameStructure(this.inventory, inventory)) return false;
+        const isRewritten = changes.some(({ kind }) => kind === "rewritten");
+        return isRewritten ? this.hasSameText(plain) : hasSameContent(this.inventory, inventory);
+      }),
+    ]);
+    return isSame ? looks : "failed";
+  }
 
-    const indices = mayDraw ? pagesToDraw(changes) : [];
-    if (indices.length === 0) return "passed";
+  private async judgeLooks(candidate: Buffer, pages: Page[], fidelity: Fidelity): Promise<Verdict> {
+    const { drawPages, pageSimilarity } = await drawing();
     const [before, after] = await Promise.all([
-      this.reference().then((input) => drawPages(input, this.pages, indices, workbench)),
-      drawPages(plain, pages, indices, workbench),
+      this.drawInput(),
+      drawPages(candidate, pages, this.sample, this.workbench),
     ]);
     if (!before) return "undrawable";
-    return after && leastSimilarity(before, after) >= fidelity.pageSimilarity ? "passed" : "failed";
+    const least = (page: number) => Math.max(fidelity.pageSimilarity, this.illustrated.has(page) ? 0 : TEXT_SIMILARITY);
+    const isAlike = (page: Raster, place: number) =>
+      pageSimilarity(page, after?.[place]) >= least(this.sample[place] ?? 0);
+    return before.every(isAlike) ? "passed" : "failed";
+  }
+
+  private drawInput(): Promise<Raster[] | undefined> {
+    this.drawnInput ??= Promise.all([this.reference(), drawing()]).then(([input, { drawPages }]) =>
+      drawPages(input, this.pages, this.sample, this.workbench),
+    );
+    return this.drawnInput;
   }
 
   /** qpdf's reading of the input, so that a mistake in reading it here shows as a difference. */
@@ -78,28 +112,4 @@ export class Proof {
     const [before, after] = await Promise.all([this.reference().then(words), words(candidate)]);
     return before !== undefined && before === after;
   }
-}
-
-/** For each kind of change the page with most of it, and then the pages with the most changed fonts and images. */
-function pagesToDraw(changes: Change[]): number[] {
-  const byWeight = (kind: string) =>
-    ranked(
-      changes.filter((change) => change.kind === kind),
-      ({ weight = 0 }) => weight,
-    );
-  const kinds = [...new Set(changes.map(({ kind }) => kind))].sort();
-  const busiest = ranked(
-    changes.filter(({ kind }) => kind !== "rounded"),
-    () => 1,
-  );
-  const pages = new Set([...kinds.flatMap((kind) => byWeight(kind).slice(0, 1)), ...busiest]);
-  return [...pages].slice(0, MAX_PAGES_DRAWN).sort((a, b) => a - b);
-}
-
-function ranked(changes: Change[], measure: (change: Change) => number): number[] {
-  const totals = new Map<number, number>();
-  for (const change of changes) {
-    if (change.page !== undefined) totals.set(change.page, (totals.get(change.page) ?? 0) + measure(change));
-  }
-  return [...totals].sort((a, b) => b[1] - a[1]).map(([page]) => page);
 }

@@ -3,25 +3,22 @@ import { ifReadable } from "../faults.ts";
 import { filtersOf, unwrap } from "../file/filters.ts";
 import { isStream, reachable, type Stream } from "../file/objects.ts";
 import { inParallel } from "../in-parallel.ts";
-import type { Pass } from "../pass.ts";
+import { isInTime, type Pass } from "../pass.ts";
 
 const FILTER_ENTRY_BYTES = "/Filter/FlateDecode".length;
 
 /** Stores each stream in the fewest bytes. Deflated images are left: the image step has weighed those. */
 export async function deflateStreams(pass: Pass, isChosen: (stream: Stream) => boolean): Promise<void> {
-  const { document, standards, deadline } = pass;
+  const { document, standards } = pass;
   const streams = reachable(document.trailer).filter(isStream).filter(isChosen);
-  // New streams come first, while the budget for hard work lasts.
-  const [plain, filtered] = [
-    streams.filter((each) => !each.has("Filter")),
-    streams.filter((each) => each.has("Filter")),
-  ];
-  await inParallel([...plain, ...filtered], 2, async (stream) => {
+  // Fonts come first, while the budget for hard work lasts: they gain most for each byte read.
+  const isFont = (stream: Stream) => stream.has("Length1") || /Type[01]C/.test(stream.name("Subtype") ?? "");
+  await inParallel([...streams.filter(isFont), ...streams.filter((stream) => !isFont(stream))], 3, async (stream) => {
     const filters = filtersOf(stream).join();
     const isWeighed = stream.name("Subtype") === "Image" && /^(Flate|DCT|JPX|JBIG2|CCITTFax)Decode$/.test(filters);
     const mustBePlain = standards.claimsAny && stream.name("Type") === "Metadata";
     if (isWeighed || mustBePlain || stream.has("F") || filters.includes("Crypt")) return;
-    if (filters === "" || Date.now() < deadline) await repack(stream, pass);
+    if ((await isInTime(pass)) || filters === "") await repack(stream, pass);
   });
 }
 

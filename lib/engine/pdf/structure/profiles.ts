@@ -10,7 +10,7 @@ const LARGE_PROFILE = 64 * 1024;
 export function dropProfiles({ document, standards, fidelity, changes }: Pass): void {
   if (standards.claimsAny || !isLossy(fidelity)) return;
   const { catalog, trailer } = document;
-  const removed = () => changes.push({ kind: "profile_removed", page: 0 });
+  const removed = () => changes.push({ kind: "profile_removed" });
   if (catalog.delete("OutputIntents")) removed();
   const containers = reachable(trailer);
   // A default colour space would capture the device colours that take a profile's place.
