@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import type { APIGatewayProxyEvent, APIGatewayProxyResult } from "aws-lambda";
 
-/** The request as its caller sent it. `event.path` lacks the stage or base path, which `requestContext.path` has. */
+/** The request as its caller sent it. Only `requestContext.path` starts with /api on every domain. */
 export function requestOf(event: APIGatewayProxyEvent): Request {
   const { httpMethod: method, requestContext, body, isBase64Encoded } = event;
   const url = new URL(`https://${requestContext.domainName}${requestContext.path}`);

@@ -22,7 +22,7 @@ export function reshapeGatewayErrors(api: RestApi): void {
   }
   // These keep their own status, which the gateway does not tell a template.
   const refused = (status: 400 | 403) => ({
-    error: "API Gateway refused the request: $context.error.responseType.",
+    error: "API Gateway refused the request: $context.error.responseType",
     code: ERROR_CODES[status],
   });
   addResponse(api, ResponseType.WAF_FILTERED, refused(403));

@@ -35,7 +35,7 @@ export async function buildFunctionsIfStale(): Promise<void> {
 
 export async function buildFunctions(): Promise<void> {
   const lock: Record<string, LockEntry> = JSON.parse(readFileSync(join(ROOT, "package-lock.json"), "utf8")).packages;
-  const unbundled = packagesWithWasm(lock);
+  const unbundled = unbundlablePackages(lock);
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
     entryPoints: {
@@ -76,12 +76,21 @@ export async function buildFunctions(): Promise<void> {
   writeFileSync(MANIFEST_FILE, JSON.stringify(manifest));
 }
 
-/** Found, not listed, so that a new codec ships without anyone remembering it here. */
-function packagesWithWasm(lock: Record<string, LockEntry>): string[] {
+/**
+ * The dependencies that hold WebAssembly, or that the engine looks up as it runs, where no bundler can follow.
+ * Found and not listed, so that a new codec ships without anyone remembering it here.
+ */
+function unbundlablePackages(lock: Record<string, LockEntry>): string[] {
+  const sources = filesUnder("lib/engine")
+    .filter((file) => file.endsWith(".ts"))
+    .map((file) => readFileSync(file, "utf8"));
+  const lookingUp = sources.filter((source) => source.includes("createRequire"));
+  const isLookedUp = (name: string) => lookingUp.some((source) => new RegExp(`\\(\\s*"${name}["/]`).test(source));
   const holdsWasm = (path: string) =>
     existsSync(join(ROOT, path)) && filesUnder(path).some((file) => file.endsWith(".wasm"));
   return Object.keys(lock[""]?.dependencies ?? {}).filter(
-    (name) => name !== "sharp" && Object.keys(lockedPackages(lock, [name]).packages).some(holdsWasm),
+    (name) =>
+      name !== "sharp" && (isLookedUp(name) || Object.keys(lockedPackages(lock, [name]).packages).some(holdsWasm)),
   );
 }
 
