@@ -10,22 +10,21 @@ import { visibilityOf } from "../jpeg/visibility.ts";
 import { writeCoefficients } from "../jpeg/write-coefficients.ts";
 import { jpegWith } from "../metadata/jpeg.ts";
 import { area, decoded, isGrey, type Picture, pipelineOf, type Region } from "../picture.ts";
-import { distortionFrom } from "../search/distortion.ts";
 import type { Encoding } from "../search/encoding.ts";
-import { flatShare, planMosaic } from "../search/sample.ts";
+import { flatShare, planMosaic, sampleJudge } from "../search/sample.ts";
 import type { Codec } from "./codec.ts";
 import { finishedBy, fixedEncoding, HUGE_PIXELS, lossyEncoding, type Subject, strictnessFor } from "./subject.ts";
 
 const DIAL = { lowest: 0, highest: 100, usual: 50, stepsPerDoubling: 13 };
 /** In squared levels of visible error. It halves every eight steps. */
-const bitPriceAt = (setting: number) => 6 * 2 ** ((50 - setting) / 8);
+const bitPriceAt = (setting: number) => 10 * 2 ** ((50 - setting) / 8);
 
 /** Lowers the quality of a JPEG's own coefficients, with no trip through pixels. */
 export async function requantising(image: Coefficients): Promise<Encoding[]> {
   const mosaic = planMosaic(image, (tile) => detailIn(image, tile));
   const sample = mosaic ? mosaicOf(image, mosaic) : image;
   const reference = await decoded(writeCoefficients(packed(sample), true));
-  const [measure, strictness] = [distortionFrom(reference), strictnessFor(flatShare(reference))];
+  const [measure, strictness] = [sampleJudge(reference, mosaic), strictnessFor(flatShare(reference))];
 
   const encodingOf = (whole: () => Coefficients, part: Coefficients): Encoding => {
     const visibility = visibilityOf(part);

@@ -19,7 +19,10 @@ export function paletteEncoding(
   quality?: number,
 ): Encoding {
   const { picture, sample } = subject;
-  const strictness = PALETTE_STRICTNESS * subject.strictness;
+  const check = checkOf(subject);
+  // The fewer the colours, the more the damage is of the kind that is disliked. With all 256 it counts as measured.
+  const strictnessAt = (setting: number) =>
+    (PALETTE_STRICTNESS * subject.strictness) ** Math.min(1, (DIAL.highest - setting) / (2 * STEPS_PER_BIT));
   const choose = paletteChooser(histogramOf(picture));
   const palettes = new Map<number, Uint32Array>();
   const paletteAt = (setting: number) => {
@@ -33,10 +36,10 @@ export function paletteEncoding(
     async trial(setting) {
       const indexed = remapped(sample, paletteAt(setting));
       const writing = write(indexed, true);
-      const distortion = strictness * subject.distortionOf(expanded(indexed));
+      const distortion = strictnessAt(setting) * subject.distortionOf(expanded(indexed));
       return { distortion, sampleBytes: (await writing).length };
     },
     encode: (setting) => write(remapped(picture, paletteAt(setting)), false),
-    worstRegion: checkOf(subject, strictness),
+    worstRegion: check && (async (file, setting) => strictnessAt(setting) * (await check(file, setting))),
   };
 }

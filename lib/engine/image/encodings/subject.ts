@@ -1,8 +1,8 @@
 import type { Metadata } from "../metadata/metadata.ts";
 import { area, decoded, type Picture } from "../picture.ts";
-import { distortionFrom, worstRegion } from "../search/distortion.ts";
+import { worstRegion } from "../search/distortion.ts";
 import { type Dial, type Encoding, NO_DIAL } from "../search/encoding.ts";
-import { flatShare, sampleOf } from "../search/sample.ts";
+import { flatShare, sampleJudge, sampleOf } from "../search/sample.ts";
 
 /** Past this, the sample is trusted, and settings spare time and memory. */
 export const HUGE_PIXELS = 30e6;
@@ -27,7 +27,7 @@ export interface Subject {
 export const strictnessFor = (flat: number) => 1 / (1 - 0.55 * flat);
 
 export function subjectOf(picture: Picture, metadata: Metadata, { wasLossy = false, quick = false } = {}): Subject {
-  const sample = sampleOf(picture);
+  const { sample, mosaic } = sampleOf(picture);
   const flat = flatShare(sample);
   let measure: ((changed: Picture) => number) | undefined;
   return {
@@ -39,16 +39,16 @@ export function subjectOf(picture: Picture, metadata: Metadata, { wasLossy = fal
     quick: quick || area(picture) > HUGE_PIXELS,
     strictness: strictnessFor(flat),
     distortionOf(changed) {
-      measure ??= distortionFrom(sample);
+      measure ??= sampleJudge(sample, mosaic);
       return measure(changed);
     },
   };
 }
 
 /** The check of a whole result, unless the sample is all of it or it would cost too much. */
-export function checkOf({ picture, sample, quick }: Subject, strictness = 1): Encoding["worstRegion"] {
+export function checkOf({ picture, sample, quick }: Subject): Encoding["worstRegion"] {
   if (quick || picture.animation || sample.rgba === picture.rgba) return undefined;
-  return async (file) => strictness * worstRegion(picture, await decoded(file));
+  return async (file) => worstRegion(picture, await decoded(file));
 }
 
 /** Writes the picture or its sample. For a trial it may take less effort, as long as the pixels come out much the same. */
@@ -92,7 +92,7 @@ export function finishedBy(finish: (file: Buffer) => Buffer | Promise<Buffer>) {
         unfinished.set(finished, file);
         return finished;
       },
-      worstRegion: worstRegion && ((finished) => worstRegion(unfinished.get(finished)!)),
+      worstRegion: worstRegion && ((finished, setting) => worstRegion(unfinished.get(finished)!, setting)),
     };
   };
 }

@@ -5,7 +5,6 @@ import type { Codec } from "./codec.ts";
 import { paletteEncoding } from "./palette.ts";
 import { finishedBy, fixedEncoding, lossyEncoding, type Subject, type Writer } from "./subject.ts";
 
-export const W: any = { preset: "default", sharp: true, deblock: false, effort: 6, le: 4, lq: 75 };
 /** The lossless coder needs some thirty bytes of memory for each pixel. */
 export const MAX_LOSSLESS_WEBP_PIXELS = 40e6;
 
@@ -15,31 +14,21 @@ const DIAL = { lowest: 5, highest: 94, usual: 58, stepsPerDoubling: 24 };
 
 const timing = ({ animation }: Picture) => ({ delay: animation?.delays, loop: animation?.loop });
 
-function lossyWriter({ picture: whole, quick }: Subject, quality: number): Writer {
+/** Effort above 4 doubles the time for half a per cent. Sharp colour doubles it too, and is worth that at edges. */
+function lossyWriter({ picture: whole, isDrawn, quick }: Subject, quality: number): Writer {
   const opaque = isOpaque(whole);
-  return (picture, isTrial) => {
-    // At the highest effort, coding the alpha plane takes ten times as long for next to nothing.
-    const effort = isTrial || quick || picture.animation ? 4 : opaque ? W.effort : 5;
+  const smartSubsample = !quick && (isDrawn || area(whole) <= 2e6);
+  return (picture) => {
     const pipeline = opaque ? pipelineOf(picture).removeAlpha() : pipelineOf(picture);
-    const mixed = !!picture.animation;
-    return pipeline
-      .webp({
-        quality,
-        effort,
-        smartSubsample: !quick && W.sharp,
-        smartDeblock: W.deblock,
-        preset: W.preset,
-        mixed,
-        ...timing(picture),
-      })
-      .toBuffer();
+    const options = { quality, effort: 4, smartSubsample, mixed: !!picture.animation };
+    return pipeline.webp({ ...options, ...timing(picture) }).toBuffer();
   };
 }
 
 function losslessWriter({ quick }: Subject, exact: boolean): Writer {
   return (picture, isTrial) => {
     const isHurried = isTrial || quick || area(picture) > 16e6;
-    const effort = isHurried ? { effort: 1, quality: 25 } : { effort: W.le, quality: W.lq };
+    const effort = isHurried ? { effort: 1, quality: 25 } : { effort: 4, quality: 75 };
     return pipelineOf(picture)
       .webp({ lossless: true, exact, ...effort, ...timing(picture) })
       .toBuffer();

@@ -1,11 +1,14 @@
 import type { Component } from "./coefficients.ts";
 import { sizeOf } from "./huffman.ts";
-import { T, type Visibility } from "./visibility.ts";
+import type { Visibility } from "./visibility.ts";
 
 const MAX_STEP = 255;
 /** Eight is one level of 255. Coarser than this, a clear sky breaks into bands. */
 const MAX_DC_STEP = 16;
 const MAX_LEVEL = 1024;
+const BITS_OF_A_ONE = 4.4;
+/** A frequency that the sample lacks may be in the picture, so no step strays far above what the price suggests. */
+const MAX_STEP_PER_ROOT_PRICE = 14;
 
 /** The magnitudes that one frequency takes, with how often and how visibly. */
 type Histogram = { value: number; count: number; weight: number }[];
@@ -19,9 +22,10 @@ export function stepChooser(component: Component, visibility: Visibility): (bitP
   const blocks = component.ends.length;
   return (bitPrice) =>
     component.steps.map((present, index) => {
-      const price = bitPrice / visibility.ofFrequency[index]!;
+      // Counting each frequency alone overstates the bits: runs of zeros are shared.
+      const price = (0.8 * bitPrice) / visibility.ofFrequency[index]!;
       const costAt = index === 0 ? dcCost : acCost;
-      const coarsest = index === 0 ? MAX_DC_STEP : MAX_STEP;
+      const coarsest = index === 0 ? MAX_DC_STEP : Math.min(MAX_STEP, MAX_STEP_PER_ROOT_PRICE * Math.sqrt(price));
       let best = { step: present, cost: Infinity };
       for (let step = present; step <= Math.max(present, coarsest); step += 1 + (step >> 5)) {
         const cost = costAt(histograms[index]!, blocks, step, price);
@@ -55,7 +59,7 @@ function histogramsOf({ levels, ends, steps }: Component, { ofBlock }: Visibilit
 function dcCost(histogram: Histogram, blocks: number, step: number, price: number): number {
   let error = 0;
   for (const { value, weight } of histogram) error += weight * (value - step * Math.round(value / step)) ** 2;
-  return error + price * blocks * 0.8 * Math.log2(MAX_STEP / step);
+  return error + price * blocks * Math.log2(MAX_STEP / step);
 }
 
 const sizeCounts = new Float64Array(17);
@@ -67,7 +71,7 @@ function acCost(histogram: Histogram, blocks: number, step: number, price: numbe
   for (const { value, count, weight } of histogram) {
     let level = Math.floor(value / step + 0.45);
     // Roughly what the trellis will do: drop a level whose error is cheaper than its bits.
-    if (level === 1 && weight * step * (2 * value - step) < price * count * 5 * T.dead) level = 0;
+    if (level === 1 && weight * step * (2 * value - step) < price * count * BITS_OF_A_ONE) level = 0;
     error += weight * (value - level * step) ** 2;
     if (level === 0) continue;
     sizeCounts[sizeOf(level)]! += count;
@@ -79,5 +83,5 @@ function acCost(histogram: Histogram, blocks: number, step: number, price: numbe
     const count = sizeCounts[size]!;
     if (count > 0) bits += count * (size + Math.log2(blocks / count));
   }
-  return error + price * bits * T.rate;
+  return error + price * bits;
 }

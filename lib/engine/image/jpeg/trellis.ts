@@ -1,7 +1,7 @@
 import type { Component } from "./coefficients.ts";
 import { sizeOf } from "./huffman.ts";
 import { type PackedComponent, packComponent } from "./packed.ts";
-import { T, type Visibility } from "./visibility.ts";
+import type { Visibility } from "./visibility.ts";
 
 /** About what Huffman coding takes for a level of each size after each run of zeros, at [zeros * 16 + size]. */
 const SYMBOL_BITS = Float32Array.from({ length: 64 * 16 }, (_, at) => {
@@ -9,6 +9,8 @@ const SYMBOL_BITS = Float32Array.from({ length: 64 * 16 }, (_, at) => {
   const code = zeros === 0 ? 1.4 + 0.6 * size : 0.2 + 1.7 * size + (1 + 0.4 * size) * Math.log2(1 + zeros);
   return size + Math.min(16, code) + 8 * (zeros >> 4);
 });
+/** Empty blocks are coded in runs, so a block's first level also costs an end of its own. */
+const BITS_TO_START_A_BLOCK = 1;
 const CHEAPEST_SYMBOL = SYMBOL_BITS[1]!;
 
 /** Requantises a component. In each block it keeps the levels whose visible error outweighs the price of their bits. */
@@ -32,7 +34,7 @@ export function requantise(
   const nodeCost = new Float32Array(64);
   const nodeBefore = new Uint8Array(64);
   return packComponent(source, steps, dc, (block, entries, start) => {
-    const blockWeight = visibility.ofBlock[block]! * T.tw;
+    const blockWeight = visibility.ofBlock[block]!;
     let nodes = 1;
     let last = 0;
     for (let index = 1, end = ends[block]!; index < end; index++) {
@@ -61,7 +63,7 @@ export function requantise(
       if (best < nodeCost[last]!) last = nodes;
       nodes++;
     }
-    if (nodeCost[last]! > -T.zero) return start;
+    if (nodeCost[last]! > -BITS_TO_START_A_BLOCK) return start;
     let end = start;
     for (let node = last; node > 0; node = nodeBefore[node]!) end++;
     for (let node = last, at = end; node > 0; node = nodeBefore[node]!) entries[--at] = nodeEntry[node]!;

@@ -1,48 +1,35 @@
 import { type Coefficients, type Component, ZIGZAG } from "./coefficients.ts";
 
-// How much a squared error shows, by block and by frequency. The two multiply.
-export const T = {
-  floor: 26,
-  power: 0.8,
-  spill: 0.4,
-  lumaFall: 0.25,
-  colourFall: 0.8,
-  colour: 0.6,
-  cfloor: 26,
-  dc: 1.5,
-  cdc: 1.5,
-  dead: 0.7,
-  rate: 1,
-  zero: 1,
-  tw: 1,
-};
+/** The variance of a block at which texture begins to hide errors, and how fast it then does. */
+const MASKING = { floor: 26, power: 0.8 };
+/** How much of a smoother neighbour's visibility a block takes on. */
+const SPILL = 0.4;
+const LIGHTNESS = { weight: 1, fallWithFrequency: 0.15 };
+/** For 4:2:0, where a block of colour covers four of lightness. */
+const COLOUR = { weight: 0.6, fallWithFrequency: 0.5 };
+const DC_WEIGHT = 1.5;
 
+/** How much a squared error shows. The two multiply. */
 export interface Visibility {
   ofBlock: Float32Array;
   ofFrequency: Float32Array;
 }
 
-export function visibilityOf(image: Coefficients): Visibility[] {
-  const luma = image.components[0]!;
-  return image.components.map((component, index) => {
-    if (index === 0)
-      return { ofBlock: unmasked(component, T.floor), ofFrequency: byFrequency(1, T.lumaFall, 1, 1, T.dc) };
-    const weight = (T.colour * luma.across * luma.down) / 4;
-    return {
-      ofBlock: unmasked(component, T.cfloor),
-      ofFrequency: byFrequency(weight, T.colourFall, 2 / luma.across, 2 / luma.down, T.cdc),
-    };
+export function visibilityOf({ components }: Coefficients): Visibility[] {
+  const luma = components[0]!;
+  return components.map((component, index) => {
+    const { weight, fallWithFrequency } = index === 0 ? LIGHTNESS : COLOUR;
+    const [across, down] = index === 0 ? [1, 1] : [2 / luma.across, 2 / luma.down];
+    const ofFrequency = Float32Array.from(ZIGZAG, (place) => {
+      const frequency = Math.hypot((place & 7) * across, (place >> 3) * down);
+      return (weight / (across * down)) * (place === 0 ? DC_WEIGHT : frequency ** -fallWithFrequency);
+    });
+    return { ofBlock: unmasked(component), ofFrequency };
   });
 }
 
-const byFrequency = (weight: number, fall: number, across: number, down: number, dc: number) =>
-  Float32Array.from(
-    ZIGZAG,
-    (place) => weight * (place === 0 ? dc : Math.hypot((place & 7) * across, (place >> 3) * down) ** -fall),
-  );
-
 /** Texture hides errors. An edge beside a smooth block does not: its ringing spreads over the smooth side. */
-function unmasked({ levels, ends, steps, blocksWide }: Component, floor: number): Float32Array {
+function unmasked({ levels, ends, steps, blocksWide }: Component): Float32Array {
   const own = new Float32Array(ends.length);
   for (let block = 0; block < own.length; block++) {
     let energy = 0;
@@ -50,12 +37,12 @@ function unmasked({ levels, ends, steps, blocksWide }: Component, floor: number)
       const value = levels[block * 64 + index]! * steps[index]!;
       energy += value * value;
     }
-    own[block] = (1 + energy / 64 / floor) ** -T.power;
+    own[block] = (1 + energy / 64 / MASKING.floor) ** -MASKING.power;
   }
   const last = own.length - 1;
   return own.map((weight, block) => {
     const beside = Math.max(own[Math.max(0, block - 1)]!, own[Math.min(last, block + 1)]!);
     const around = Math.max(beside, own[Math.max(0, block - blocksWide)]!, own[Math.min(last, block + blocksWide)]!);
-    return weight + T.spill * Math.max(0, around - weight);
+    return weight + SPILL * Math.max(0, around - weight);
   });
 }

@@ -19,7 +19,7 @@ const COLOUR_WEIGHTS = {
   lines: 0.0125,
 };
 /** Contrast that the original lacks (ringing, block edges, bands) is worse than contrast lost. */
-const ADDED_CONTRAST = 4;
+const ADDED_CONTRAST = 3;
 const LEVEL_FLOOR = 1e-4;
 const CONTRAST_FLOOR = 4e-4;
 const SMALLEST_SIDE = 8;
@@ -38,6 +38,8 @@ const RESPONSE = Float32Array.from({ length: RESPONSE_STEPS + 2 }, (_, step) => 
 /** Prepares the original once, for comparison with any number of pictures of its size. */
 export function distortionFrom(original: Picture): (changed: Picture) => number {
   const pyramids = labPlanes(original).map(pyramidOf);
+  // An icon has no coarse scales, and its rim, which the windows barely reach, is much of it.
+  const smallness = 1 + (48 / Math.max(32, Math.min(original.width, original.height))) ** 2 / 2;
   return (changed) => {
     let loss = 0;
     for (const [channel, plane] of labPlanes(changed).entries()) {
@@ -49,11 +51,11 @@ export function distortionFrom(original: Picture): (changed: Picture) => number 
         if (scale === 0) loss += weights.lines * (worstLines + ADDED_CONTRAST * addedContrast);
       }
     }
-    return loss / (1 - Math.min(loss, 0.5));
+    return (smallness * loss) / (1 - Math.min(loss, 0.5));
   };
 }
 
-const WINDOW_SIDE = 1024;
+const WINDOW_SIDE = 768;
 const WINDOWS_A_SIDE = 3;
 
 /** The distortion of the worst among up to nine windows spread over the picture. */

@@ -4,12 +4,12 @@ import type { CompressionMode } from "../../../contract/operations.ts";
  * The distortion that each mode aims at on the sample. `decent` is the most that a size target may cost before the
  * picture is scaled down.
  */
-export const AIMS = { high: 0.017, balanced: 0.031, strong: 0.05, decent: 0.065 } as const satisfies Record<
+export const AIMS = { high: 0.019, balanced: 0.035, strong: 0.054, decent: 0.07 } as const satisfies Record<
   Exclude<CompressionMode, "lossless"> | "decent",
   number
 >;
 /** How far past the aim the worst part of a picture may be. */
-export const WORST_REGION_SLACK = 1.45;
+export const WORST_REGION_SLACK = 1.35;
 
 export interface Trial {
   setting: number;
@@ -39,7 +39,7 @@ export interface Encoding {
   trial(setting: number): Promise<Omit<Trial, "setting">>;
   encode(setting: number): Promise<Buffer>;
   /** The distortion in the worst part of what `encode` gave, where the sample may have missed something. */
-  worstRegion?(encoded: Buffer): Promise<number>;
+  worstRegion?(encoded: Buffer, setting: number): Promise<number>;
 }
 
 export interface Encoded {

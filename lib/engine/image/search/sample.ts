@@ -1,9 +1,11 @@
 import { area, blankPicture, copyRegion, type Picture, type Region, type Size, wordsOf } from "../picture.ts";
+import { distortionFrom } from "./distortion.ts";
 
 /** A multiple of every encoder's block, so that a tile is coded in the sample as it is in the picture. */
 const TILE_SIDE = 128;
 const TILES = 24;
 const TILES_ACROSS = 4;
+const RIM = 8;
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
 /** Tiles of a picture, and where each lies in the small picture that stands for it. */
@@ -38,12 +40,32 @@ export function planMosaic(size: Size, detail: (tile: Region) => number): Mosaic
   return { width: TILES_ACROSS * width, height: (count / TILES_ACROSS) * height, tiles };
 }
 
-export function sampleOf(picture: Picture): Picture {
+export function sampleOf(picture: Picture): { sample: Picture; mosaic?: Mosaic } {
   const mosaic = planMosaic(picture, (tile) => 1 - flatShare(picture, tile));
-  if (!mosaic) return picture.animation ? { ...picture, animation: undefined } : picture;
+  if (!mosaic) return { sample: { ...picture, animation: undefined } };
   const sample = blankPicture(mosaic);
   for (const { from, left, top } of mosaic.tiles) copyRegion(picture, from, sample, left, top);
-  return sample;
+  return { sample, mosaic };
+}
+
+/** Prepares to measure changed samples, less the tiles' rims: a codec smears the seams, which the picture has not. */
+export function sampleJudge(sample: Picture, mosaic: Mosaic | undefined): (changed: Picture) => number {
+  if (!mosaic) return distortionFrom(sample);
+  const rows = mosaic.tiles.length / TILES_ACROSS;
+  const tile = { width: sample.width / TILES_ACROSS, height: sample.height / rows };
+  const [rimX, rimY] = [tile.width > 4 * RIM ? RIM : 0, tile.height > 4 * RIM ? RIM : 0];
+  const [width, height] = [tile.width - 2 * rimX, tile.height - 2 * rimY];
+  const trimmed = (picture: Picture) => {
+    const result = blankPicture({ width: TILES_ACROSS * width, height: rows * height });
+    for (const index of mosaic.tiles.keys()) {
+      const [column, row] = [index % TILES_ACROSS, Math.floor(index / TILES_ACROSS)];
+      const inner = { left: column * tile.width + rimX, top: row * tile.height + rimY, width, height };
+      copyRegion(picture, inner, result, column * width, row * height);
+    }
+    return result;
+  };
+  const measure = distortionFrom(trimmed(sample));
+  return (changed) => measure(trimmed(changed));
 }
 
 /** The share of pixels that equal their neighbours: near 0 in a photo, above a half in text and drawings. */

@@ -48,7 +48,7 @@ async function encodeChecked(contender: Contender, aim: number, deadline: number
     const began = Date.now();
     const bytes = await encoding.encode(setting);
     const hasTime = 2 * Date.now() - began < deadline;
-    const worst = (hasTime && (await encoding.worstRegion?.(bytes))) || 0;
+    const worst = (hasTime && (await encoding.worstRegion?.(bytes, setting))) || 0;
     const excess = worst / (aim * WORST_REGION_SLACK);
     if (excess <= 1 || setting === highest || redos === MAX_REDOS)
       return { encoding, setting, bytes, isSound: excess <= 1 };
