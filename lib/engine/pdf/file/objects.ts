@@ -93,6 +93,9 @@ export const isStream = (value: unknown): value is Stream => value instanceof St
 export const isNumber = (value: unknown): value is number => typeof value === "number";
 export const isContainer = (value: unknown): value is Container => value instanceof Dict || Array.isArray(value);
 
+const SPACE_FAMILIES = new Set<Value | undefined>("ICCBased Indexed Separation DeviceN CalRGB CalGray Lab".split(" "));
+export const isColourSpace = (value: Value) => Array.isArray(value) && value.length > 1 && SPACE_FAMILIES.has(value[0]);
+
 /** Every dictionary and array that `root` leads to, each once, depth first and in the order written. */
 export function reachable(root: Container): Container[] {
   const seen = new Set<Container>();

@@ -1,6 +1,16 @@
 import { deflateSync } from "node:zlib";
 import type { Encryption } from "./encryption.ts";
-import { type Container, Dict, dictOf, isContainer, reachable, Stream, streamOf, type Value } from "./objects.ts";
+import {
+  type Container,
+  Dict,
+  dictOf,
+  isColourSpace,
+  isContainer,
+  reachable,
+  Stream,
+  streamOf,
+  type Value,
+} from "./objects.ts";
 import { predictPng } from "./predictors.ts";
 import type { PdfDocument } from "./read.ts";
 import { type Spelling, spellContents } from "./syntax.ts";
@@ -53,7 +63,9 @@ function indirectObjects(trailer: Dict): Container[] {
     const depth = numbered.has(container) ? 1 : (depths.get(container) ?? 0) + 1;
     for (const child of container.values()) {
       if (!isContainer(child) || child === trailer.get("ID") || (isShort(child) && container !== trailer)) continue;
-      if (depths.has(child) || depth > MAX_INLINE_DEPTH || (child instanceof Dict && child.indirect)) {
+      // MuPDF's cache mistakes one direct colour space for another.
+      const needsNumber = child instanceof Dict ? child.indirect : isColourSpace(child);
+      if (needsNumber || depths.has(child) || depth > MAX_INLINE_DEPTH) {
         numbered.add(child);
       }
       depths.set(child, depth);

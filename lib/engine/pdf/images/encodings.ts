@@ -11,14 +11,17 @@ import { fittingJpeg, levelOf } from "./jpeg.ts";
 import { loadBilevel, loadRaster } from "./load.ts";
 import { isBilevel, type Picture, type Use } from "./picture.ts";
 import { isSameSize, type Raster } from "./raster.ts";
+import { repackedJpeg } from "./repack-jpeg.ts";
 import { resampled } from "./resample.ts";
-import { simplified } from "./simplify.ts";
+import { leastDeflated, simplified } from "./simplify.ts";
 import { asGrey, flatShare, isAll } from "./traits.ts";
 
 /** What a lossy encoding must save, against the best exact one. */
 const WORTH_LOSING = 0.9;
 /** In a drawing, JPEG's ringing shows, so it must be this much smaller than a palette to be chosen. */
 const WORTH_RINGING = 0.75;
+/** Repacking a JPEG seldom saves more than this leaves. */
+const BEYOND_REPACKING = 0.85;
 const TOO_SMALL_TO_LOSE = 600;
 
 const DRAWING = 0.45;
@@ -63,6 +66,10 @@ export async function bestEncoding(picture: Picture, use: Use, pass: Pass): Prom
     !isOutOfReach &&
     (await exactEncoding(inFewestChannels(whole, picture, use, 0), picture, use, toBeat, pass));
   if (exact && bytesOf(exact) < toBeat) return exact;
+  const repacked =
+    codec === "DCTDecode" && toBeat > stream.data.length * BEYOND_REPACKING ? repackedJpeg(picture) : undefined;
+  if (repacked && repacked.length < toBeat)
+    return { data: repacked, kind: "image_repacked", entries: { Filter: "DCTDecode" } };
   return toBeat < stream.data.length ? lossy : undefined;
 }
 
@@ -94,9 +101,11 @@ async function lossyEncoding(
   const jpeg = data && ({ data, kind, entries: { ...entriesFor(pixels, picture), Filter: "DCTDecode" } } as const);
   if (jpeg && (picture.codec || flatShare(whole ?? pixels) < DRAWING)) return jpeg;
 
+  const toBeat = jpeg ? jpeg.data.length / WORTH_RINGING : Infinity;
+  if (jpeg && leastDeflated(pixels) > toBeat) return jpeg;
   const simple = { ...(await simplified(pixels, dpi, picture.isRgb, fidelity)), space: pixels.space };
   const rows = rowsOf(simple, picture, use);
-  const toBeat = jpeg ? jpeg.data.length / WORTH_RINGING : Infinity;
+
   const drawing = rows.estimate / 1.5 < toBeat ? await deflated(rows, simple, picture, kind, pass) : undefined;
   return drawing && bytesOf(drawing) < toBeat ? drawing : jpeg;
 }

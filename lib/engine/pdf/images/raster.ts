@@ -44,9 +44,11 @@ export async function resized(raster: Raster, size: Size): Promise<Raster> {
 
 export function channelsOf(raster: Raster, first: number, count: number): Raster {
   const { data, channels } = raster;
+  if (count === channels) return raster;
   const picked = Buffer.allocUnsafe((data.length / channels) * count);
-  for (let from = first, to = 0; to < picked.length; from += channels) {
-    for (let channel = 0; channel < count; channel++) picked[to++] = data[from + channel] ?? 0;
+  for (let channel = 0; channel < count; channel++) {
+    for (let from = first + channel, to = channel; to < picked.length; from += channels, to += count)
+      picked[to] = data[from] ?? 0;
   }
   return { ...raster, channels: count, data: picked };
 }

@@ -25,11 +25,14 @@ export async function resampled(picture: Picture, whole: Raster | undefined, use
     return whole ? resized(whole, size) : loadRaster(picture, size, pass);
   };
   if (use.isMask || use.isPaired || isSameSize(finerSize, usualSize)) return load(usualSize);
-  // Decoding a large picture twice would cost more than resampling it twice loses.
-  const finer = await load(finerSize);
+  const finer = whole ?? (await load(finerSize));
   const isPrint = looksLikePaper(finer, picture.channels === 4 || picture.isRemapped);
-  const usual = whole || mask ? await load(usualSize) : await resized(finer, usualSize);
-  return isPrint && (await detailLost(finer, usual, textDpi)) > PRINT_LOSS ? finer : usual;
+  const atTextDpi = isPrint ? await resized(finer, finerSize) : undefined;
+  if (atTextDpi && (await detailLost(atTextDpi, textDpi, usualSize.width / finerSize.width)) > PRINT_LOSS) {
+    return whole && mask ? load(finerSize) : atTextDpi;
+  }
+  // Decoding a large picture twice would cost more than resampling it twice loses.
+  return whole || mask ? load(usualSize) : resized(finer, usualSize);
 }
 
 function sizeAt(dpi: number, picture: Size, drawn: Size): Size {

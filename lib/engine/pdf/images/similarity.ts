@@ -23,6 +23,8 @@ export interface View {
 }
 
 export function viewOf({ data, width, height, channels }: Raster): View {
+  if (channels === 1)
+    return { width, height, planes: [new Uint8ClampedArray(data.buffer, data.byteOffset, data.length)] };
   const planes = Array.from({ length: channels }, () => new Uint8ClampedArray(width * height));
   const [brightness, blueness, redness] = planes;
   if (brightness && blueness && redness && channels === 3) {

@@ -1,9 +1,14 @@
-import { sharp } from "../../image/sharp.ts";
+import { paletteChooser } from "../../image/palette/choose-palette.ts";
+import { histogramOf } from "../../image/palette/histogram.ts";
+import { expanded, remapped } from "../../image/palette/remap.ts";
+import { estimateDeflated } from "../deflate/deflater.ts";
 import type { Fidelity } from "../fidelity.ts";
+import { packed } from "./flate-image.ts";
 import { judgeOf } from "./jpeg.ts";
-import { fromRaster, type Raster, resized, toRaster } from "./raster.ts";
+import { channelsOf, joined, type Raster, resized } from "./raster.ts";
 import { isBanded } from "./traits.ts";
 
+const PALETTE_SIZES = [16, 64, 256];
 const EDGE_CONTRAST = 32;
 
 /** A drawing with fewer shades, so that it deflates well; the raster itself if that would show. */
@@ -12,16 +17,23 @@ export async function simplified(raster: Raster, dpi: number, isRgb: boolean, fi
   const judge = await judgeOf(raster, dpi);
   // A palette's errors are stark where JPEG's are soft, so it is held to half the loss.
   const wanted = (1 + fidelity.similarity) / 2;
-  for (const settings of [{ colours: 16 }, { quality: 85 }, { quality: 100 }]) {
-    const png = await fromRaster(raster)
-      .png({ palette: true, dither: 0, effort: 3, compressionLevel: 1, ...settings })
-      .toBuffer();
-    const version = await toRaster(sharp(png, { limitInputPixels: false }), raster, 3);
+  const opaque = { ...raster, channels: 1, data: Buffer.alloc(raster.width * raster.height, 255) };
+  const picture = { width: raster.width, height: raster.height, rgba: new Uint8Array(joined([raster, opaque]).data) };
+  const choose = paletteChooser(histogramOf(picture));
+  for (const size of PALETTE_SIZES) {
+    const { rgba } = expanded(remapped(picture, choose(size)));
+    const version = channelsOf({ ...raster, channels: 4, data: Buffer.from(rgba.buffer) }, 0, 3);
     if (isBanded(raster, version)) continue;
     const [worst] = await judge((size) => resized(version, size));
     if (!worst || worst.score >= wanted) return version;
   }
   return raster;
+}
+
+/** A rough floor under what a drawing deflates to, however it is simplified: its brightness in 16 shades. */
+export function leastDeflated(raster: Raster): number {
+  const { data } = channelsOf(raster, raster.channels >> 1, 1);
+  return 0.8 * estimateDeflated(packed(Buffer.from(data.map((value) => value >> 4)), raster.width, 4));
 }
 
 /** Leaves 16 shades at edges, where the eye cannot count them, and smooth areas as they are. 0 and 255 stay. */

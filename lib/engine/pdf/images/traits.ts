@@ -1,4 +1,4 @@
-import { channelsOf, type Raster, resized } from "./raster.ts";
+import { channelsOf, type Raster, resized, stacked } from "./raster.ts";
 import { similarity, viewOf } from "./similarity.ts";
 
 /** The share of pixels that equal the one before: high in drawings and screenshots, low in photographs. */
@@ -37,14 +37,35 @@ export function looksLikePaper({ data, channels }: Raster, isInked: boolean): bo
   return bins.some((_, bin) => (isInked || bin >= 8) && isPaper(bin));
 }
 
-/** From 0 up: how much of the finer raster's busiest square inch the coarser one has lost. */
-export async function detailLost(finer: Raster, coarser: Raster, dpi: number): Promise<number> {
-  const middle = (raster: Raster) => (raster.channels === 1 ? raster : channelsOf(raster, raster.channels >> 1, 1));
-  return 1 - similarity(viewOf(middle(finer)), viewOf(await resized(middle(coarser), finer)), dpi);
+/** From 0 up: how much the busiest parts of a raster, drawn at `dpi`, would lose if it were scaled by `scale`. */
+export async function detailLost(raster: Raster, dpi: number, scale: number): Promise<number> {
+  const side = Math.min(raster.width, raster.height, dpi);
+  const parts = channelsOf(stacked(raster, busiestSquares(raster, side).slice(0, 4), side), raster.channels >> 1, 1);
+  const coarser = await resized(parts, {
+    width: Math.ceil(parts.width * scale),
+    height: Math.ceil(parts.height * scale),
+  });
+  return 1 - similarity(viewOf(parts), viewOf(await resized(coarser, parts)), side);
 }
 
-export function isAll({ data }: Raster, ...values: [number, number]): boolean {
-  const [one, other] = values;
+function busiestSquares({ data, width, height, channels }: Raster, side: number): [left: number, top: number][] {
+  const squares: { corner: [number, number]; contrast: number }[] = [];
+  for (let top = 0; top + side <= height; top += side) {
+    for (let left = 0; left + side <= width; left += side) {
+      let contrast = 0;
+      for (let y = top; y < top + side; y += 7) {
+        const start = (y * width + left) * channels;
+        for (let at = start + channels; at < start + side * channels; at += channels) {
+          contrast += Math.abs((data[at] ?? 0) - (data[at - channels] ?? 0));
+        }
+      }
+      squares.push({ corner: [left, top], contrast });
+    }
+  }
+  return squares.sort((a, b) => b.contrast - a.contrast).map(({ corner }) => corner);
+}
+
+export function isAll({ data }: Raster, one: number, other: number): boolean {
   for (let at = 0; at < data.length; at++) if (data[at] !== one && data[at] !== other) return false;
   return true;
 }

@@ -3,7 +3,7 @@ import { isWorthRounding } from "../content/tighten-contents.ts";
 import { isStream } from "../file/objects.ts";
 import type { Page } from "../pages.ts";
 
-const MAX_PAGES_DRAWN = 4;
+const MAX_PAGES_DRAWN = 3;
 
 /**
  * The indices of the pages on which a mistake is likeliest to show: those that bring in the most fonts, the most

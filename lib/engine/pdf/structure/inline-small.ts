@@ -2,9 +2,7 @@ import { type Dict, isDict, reachable, Stream, type Value } from "../file/object
 
 /** Entries whose dictionary the standard allows to be direct. */
 const MAY_BE_DIRECT = new Set(
-  "A AA BS MK AP Resources Font XObject ExtGState ColorSpace Pattern Shading Group Encoding CIDSystemInfo DecodeParms".split(
-    " ",
-  ),
+  "A AA BS MK AP Resources Font XObject ExtGState ColorSpace Group Encoding CIDSystemInfo DecodeParms".split(" "),
 );
 const DIRECT_TYPES = new Set(["MCR", "OBJR", "ExtGState"]);
 

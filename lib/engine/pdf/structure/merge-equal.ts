@@ -1,5 +1,15 @@
 import { createHash } from "node:crypto";
-import { type Container, Dict, isContainer, isDict, mapChildren, reachable, Stream } from "../file/objects.ts";
+import {
+  type Container,
+  Dict,
+  isColourSpace,
+  isContainer,
+  isDict,
+  isStream,
+  mapChildren,
+  reachable,
+  Stream,
+} from "../file/objects.ts";
 import { spellAll } from "../file/syntax.ts";
 
 const MAX_DEPTH = 100;
@@ -21,6 +31,10 @@ export function mergeEqual(trailer: Dict): void {
   const firsts = new Map<number, Container>();
   const long = new Set<number>();
   let count = 0;
+  const lengths = new Map<number, number>();
+  for (const { data } of containers.filter(isStream)) lengths.set(data.length, (lengths.get(data.length) ?? 0) + 1);
+  const fingerprint = ({ data }: Stream) =>
+    lengths.get(data.length) === 1 ? data.length : createHash("sha256").update(data).digest("base64");
 
   function classOf(container: Container, depth: number): number {
     const known = classes.get(container);
@@ -31,7 +45,7 @@ export function mergeEqual(trailer: Dict): void {
     if (depth > MAX_DEPTH || editable.has(container) || isDistinct(container)) return own;
     const items = Array.isArray(container) ? container : [...container].sort(([a], [b]) => (a < b ? -1 : 1)).flat();
     const spelled = spellAll(items, { numberOf: (child) => classOf(child, depth + 1) });
-    const kind = container instanceof Stream ? createHash("sha256").update(container.data).digest("base64") : "";
+    const kind = container instanceof Stream ? fingerprint(container) : "";
     const text = `${Array.isArray(container) ? "[" : "<"}${kind} ${spelled}`;
     const found = byText.get(text) ?? own;
     byText.set(text, found);
@@ -44,14 +58,15 @@ export function mergeEqual(trailer: Dict): void {
     mapChildren(container, (child) => {
       if (!isContainer(child) || (child instanceof Dict && !child.indirect) || isTrivial(child)) return child;
       const id = classOf(child, 0);
-      if (Array.isArray(child) && !long.has(id)) return child;
+      if (Array.isArray(child) && !long.has(id) && !isColourSpace(child)) return child;
       if (!firsts.has(id)) firsts.set(id, child);
       return firsts.get(id) ?? child;
     });
   }
 }
 
-const isTrivial = (container: Container) => Array.isArray(container) && container.length < 12;
+const isTrivial = (container: Container) =>
+  Array.isArray(container) && container.length < 12 && !isColourSpace(container);
 
 function isDistinct(container: Container): boolean {
   if (Array.isArray(container) || container instanceof Stream) return false;
