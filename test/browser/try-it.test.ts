@@ -164,6 +164,11 @@ test("without anonymous access, a new key is carried to the front page and kept 
   await page.keyboard.press("Enter");
   await button(page, "Try it in the browser").click();
   await choose(page, ["sky.png", await gradientPng()]);
+  const key = await page.getByLabel("API key").inputValue();
+  await page.getByLabel("API key").fill("fm_live_mistyped");
+  await button(page, "Compress image").click();
+  await expectText(page.getByRole("alert")).toContain("401 invalid_api_key");
+  await page.getByLabel("API key").fill(` ${key} `);
   await button(page, "Compress image").click();
   await resultOf(page).waitFor();
   const code = await copied(page, "request");

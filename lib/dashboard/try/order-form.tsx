@@ -91,8 +91,11 @@ const KeyField = () => (
   <Field
     name="X-API-Key"
     label={facts.anonymous ? "API key (optional)" : "API key"}
-    type="password"
+    // Not a password field, which a browser would fill with the dashboard's password.
+    class="masked"
     autocomplete="off"
+    autocapitalize="none"
+    spellcheck={false}
     placeholder="fm_live_…"
     pattern="\s*\w+\s*"
     title="A key has only letters, digits and underscores."
