@@ -3,6 +3,7 @@ import { json } from "node:stream/consumers";
 import { expect, it, onTestFinished } from "vitest";
 import { dynamoRecords } from "../../lib/aws/dynamo-records.ts";
 import { serveOnLoopback } from "../emulated/rehearsal/loopback.ts";
+import { keepOffline } from "../emulated/rehearsal/offline.ts";
 import { connectionAs } from "../emulated/rehearsal/resources.ts";
 
 const KEY = { partition: "quota#a", sort: "now" };
@@ -22,6 +23,7 @@ async function answering(...answers) {
     answers.shift()(outgoing);
   });
   onTestFinished(stop);
+  keepOffline(origin);
   return { records: dynamoRecords("table", connectionAs("test", origin)), requests };
 }
 

@@ -181,7 +181,8 @@ describe("with no props", () => {
   });
 });
 
-describe("with most props", () => {
+// Synthesis throws if cdk-nag finds anything that has no stated exception.
+describe("with most props, under cdk-nag", () => {
   const limits = { preset: "tiers", key: { daily: null } };
   const deployment = deploymentOf(
     {

@@ -4,7 +4,7 @@ import { mkdtempSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { OFFLINE } from "./moto.ts";
+import { OFFLINE } from "./offline.ts";
 import { type DeployedFunction, REGION } from "./template.ts";
 
 const RUNTIME = fileURLToPath(new URL("runtime.mjs", import.meta.url));
@@ -43,8 +43,6 @@ export function startEnvironment(
       PATH: inLayers("bin"),
       NODE_PATH: inLayers("nodejs/node_modules"),
       TMPDIR: mkdtempSync(join(host.scratch, "tmp-")),
-      // The SDK's notice about Node 20, which Lambda does not run.
-      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
       ...more,
     },
   });

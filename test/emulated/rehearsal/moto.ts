@@ -4,6 +4,7 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { cacheFolder, findInstaller } from "../../../layers/ghostscript/fetch.ts";
+import { keepOffline, OFFLINE } from "./offline.ts";
 
 const MOTO_VERSION = "5.1.22";
 const PACKAGES = [`moto=${MOTO_VERSION}`, "flask", "flask-cors", "cfn-lint"];
@@ -38,19 +39,15 @@ export function toolsPython(): string {
   return join(prefix, "bin", "python");
 }
 
-export const OFFLINE = {
-  AWS_EC2_METADATA_DISABLED: "true",
-  AWS_ACCESS_KEY_ID: "rehearsal",
-  AWS_SECRET_ACCESS_KEY: "rehearsal",
-};
-
 export async function startMoto() {
   const child = spawn(toolsPython(), ["-c", SERVER], { env: OFFLINE, stdio: ["pipe", "pipe", "inherit"] });
   const ended = once(child, "close");
   const [port] = await Promise.race([once(createInterface(child.stdout), "line"), ended]);
   if (child.exitCode !== null) throw new Error("moto did not start.");
+  const endpoint = `http://127.0.0.1:${port}`;
+  keepOffline(endpoint);
   return {
-    endpoint: `http://127.0.0.1:${port}`,
+    endpoint,
     async stop() {
       child.kill("SIGKILL");
       await ended;
