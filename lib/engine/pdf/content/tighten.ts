@@ -9,6 +9,8 @@ import { TextPlacement } from "./text-placement.ts";
 
 const PATH_PARTS = new Set(["m", "l", "c", "v", "y", "re", "h"]);
 const MAX_HELD_PATH = 50_000;
+/** Viewers snap glyphs to fractions of a pixel, which magnifies a small move. */
+const FINER_FOR_TEXT = 3;
 const CHUNK = 64 * 1024;
 const roundColour = rounder(0.001);
 
@@ -98,7 +100,8 @@ class Tightener {
   }
 
   private placed(operator: string, operands: Value[]): Operation {
-    const { text, step } = this;
+    const { text } = this;
+    const step = this.step / FINER_FOR_TEXT;
     if (!text) return [operator, operands];
     const [x = 0, y = 0] = operands as number[];
     if (operator === "Tm") return text.setMatrix(operands as number[], step);

@@ -4,9 +4,9 @@ import { deflate, deflateSync } from "node:zlib";
 import { MB } from "../../../contract/ceilings.ts";
 import { deflateHard } from "./deflate-hard.ts";
 
-/** About half a second's work. Past this, a task's streams get zlib alone, which runs beside the main thread. */
-const HARD_BYTES = 0.75 * MB;
-const LONGEST_HARD = 0.3 * MB;
+/** About a second's work. Past this, a task's streams get zlib alone, which runs beside the main thread. */
+const HARD_BYTES = 2.5 * MB;
+const LONGEST_HARD = MB;
 const SAMPLE = 16 * 1024;
 const SAMPLES = 8;
 
@@ -38,7 +38,7 @@ export class Deflater {
   }
 
   private zlibOptions(data: Buffer) {
-    return { level: Date.now() > this.deadline ? 3 : data.length > 4 * MB ? 6 : 8, memLevel: 9 };
+    return { level: Date.now() > this.deadline ? 3 : data.length > 4 * MB ? 6 : 9, memLevel: 9 };
   }
 }
 

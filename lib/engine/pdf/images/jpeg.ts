@@ -7,7 +7,9 @@ import { asTiff, TIFF } from "./wrappers.ts";
 
 const BEST_QUALITY = 94;
 /** A picture that needs more than this is often held back by its colour, so it is tried with colour in full. */
-const DOUBTFUL_QUALITY = 78;
+const DOUBTFUL_QUALITY = 84;
+/** In bytes. Below this, the tables of several scans cost more than they save. */
+const WORTH_PROGRESSIVE = 12_000;
 const CLOSE_ENOUGH = 3;
 const SAMPLE_SQUARES = 3;
 /** JPEG codes 16 pixels square at a time; samples cut along those lines are coded as they will be in the whole. */
@@ -40,16 +42,18 @@ export async function fittingJpeg(raster: Raster, dpi: number, isRgb: boolean, f
   const halved = await search(sample, judge, !isRgb, fidelity);
   const isDoubtful = isRgb && raster.channels === 3 && (halved?.quality ?? 100) > DOUBTFUL_QUALITY;
   const full = isDoubtful ? await search(sample, judge, true, fidelity) : undefined;
-  const best = full && full.bytes < (halved?.bytes ?? Infinity) ? full : halved;
-  return best && marked(await encode(raster, best, "final"), fidelity);
+  const best = full && full.jpeg.length < (halved?.jpeg.length ?? Infinity) ? full : halved;
+  if (!best) return undefined;
+  const isDone = sample === raster && best.jpeg.length < WORTH_PROGRESSIVE;
+  return marked(isDone ? best.jpeg : await encode(raster, best, true), fidelity);
 }
 
-/** The squares that suffer most from a quick encoding: whatever quality suits them suits the rest. */
+/** The squares that suffer most from a first encoding: whatever quality suits them suits the rest. */
 async function hardestParts(raster: Raster, dpi: number, settings: Settings): Promise<Raster> {
   const { width, height, channels } = raster;
   const side = Math.max(3, Math.round(Math.min(dpi, 320) / UNIT)) * UNIT;
   if (Math.min(width, height) < side || width * height < 1.5 * SAMPLE_SQUARES * side * side) return raster;
-  const [judge, quick] = await Promise.all([judgeOf(raster, dpi), encode(raster, settings, "quick")]);
+  const [judge, quick] = await Promise.all([judgeOf(raster, dpi), encode(raster, settings)]);
   const regions = await judge((size) => decodeJpeg(quick, size, channels));
   const aligned = (position: number, length: number) =>
     Math.floor(Math.min(position + UNIT / 2, length - side) / UNIT) * UNIT;
@@ -61,14 +65,14 @@ async function hardestParts(raster: Raster, dpi: number, settings: Settings): Pr
 
 /** Loss grows about in step with the quantiser, so each trial predicts the next, and two or three are enough. */
 async function search(sample: Raster, judge: Judge, fullColour: boolean, { leastQuality, similarity }: Fidelity) {
-  let found: (Settings & { bytes: number }) | undefined;
+  let found: (Settings & { jpeg: Buffer }) | undefined;
   let failed = 0;
   for (let quality = leastQuality; quality > failed && quality < (found?.quality ?? Infinity) - CLOSE_ENOUGH; ) {
-    const jpeg = await encode(sample, { quality, fullColour }, "trial");
+    const jpeg = await encode(sample, { quality, fullColour });
     const [worst] = await judge((size) => decodeJpeg(jpeg, size, sample.channels));
     const excess = (1 - (worst?.score ?? 1)) / (1 - similarity);
     if (excess > 1) failed = quality;
-    else found = { quality, fullColour, bytes: jpeg.length };
+    else found = { quality, fullColour, jpeg };
     const predicted = Math.ceil(qualityFor((0.95 * quantiserOf(quality)) / excess ** 0.85));
     quality = Math.min(BEST_QUALITY, Math.max(predicted, failed + CLOSE_ENOUGH, leastQuality));
   }
@@ -79,20 +83,16 @@ async function search(sample: Raster, judge: Judge, fullColour: boolean, { least
 const quantiserOf = (quality: number) => (quality < 50 ? 5000 / quality : 200 - 2 * quality);
 const qualityFor = (quantiser: number) => (quantiser > 100 ? 5000 / quantiser : 100 - quantiser / 2);
 
-function encode(
-  raster: Raster,
-  { quality, fullColour }: Settings,
-  effort: "quick" | "trial" | "final",
-): Promise<Buffer> {
-  const isLarge = raster.width * raster.height > 40_000;
+/** Without trellis quantisation, which takes three times as long and gains nothing at equal similarity. */
+function encode(raster: Raster, { quality, fullColour }: Settings, progressive = false): Promise<Buffer> {
   return (raster.channels === 4 ? fromCmyk(raster) : fromRaster(raster))
     .jpeg({
       quality,
       chromaSubsampling: fullColour ? "4:4:4" : "4:2:0",
       quantisationTable: 3,
-      trellisQuantisation: effort !== "quick",
+
       overshootDeringing: true,
-      progressive: effort === "final" && isLarge,
+      progressive,
     })
     .toBuffer();
 }

@@ -35,7 +35,7 @@ export async function drawPages(
       "-dPrinted=false",
       "-dUseFastColor",
     ],
-    ...["-dTextAlphaBits=4", "-dGridFitTT=0", "-dMaxBitmap=100000000"],
+    ...["-dGridFitTT=0", "-dMaxBitmap=100000000"],
     ...[`-sPageList=${indices.map((index) => index + 1)}`, "-o", "%d.png", "in.pdf"],
   ];
   return withPrivateFolder(async (folder) => {
