@@ -4,8 +4,9 @@ import { recodedJpeg } from "../image/compress-jpeg.ts";
 import { tooCostly } from "../image/faults.ts";
 import { strippedJpeg } from "../image/metadata/jpeg.ts";
 import { metadataNotes, notesOn, oneOfEach } from "../image/notes.ts";
-import { within } from "../image/picture.ts";
+import { type Size, within } from "../image/picture.ts";
 import { isWholeSize, openImage, pagesOf, type Source } from "../image/read/source.ts";
+import { pixelShapeOf } from "../image/read/tiff.ts";
 import { render } from "../image/render.ts";
 import type { Pace } from "../image/search/encoding.ts";
 import { isLossless } from "../image/targets.ts";
@@ -29,7 +30,7 @@ export async function convertToPdf(
   const sources = await pagesOf(await openImage(bytes, format));
   const pace = { deadline, hurried: sources.length > LEISURELY_PAGES };
   const pageWithin = async (source: Source, targetBytes?: number) => {
-    const layout = layoutFor(source, source.metadata.dpi, options);
+    const layout = layoutFor(inSquarePixels(source, sources.indexOf(source)), source.metadata.dpi, options);
     const own = { ...options, targetBytes };
     return (await jpegPage(source, layout, own, deadline)) ?? renderedPage(source, layout, own, pace);
   };
@@ -52,6 +53,11 @@ export async function convertToPdf(
     document = await joined(pages.map((page) => page.bytes));
   }
   return { bytes: document, format: "pdf", pages: pages.length, notes: oneOfEach(pages.flatMap(({ notes }) => notes)) };
+}
+
+function inSquarePixels({ width, height, format, bytes, orientation }: Source, page: number): Size {
+  const shape = format === "tiff" ? pixelShapeOf(bytes, page) : 1;
+  return orientation > 4 ? { width: width * shape, height } : { width, height: height * shape };
 }
 
 interface MadePage {

@@ -1,12 +1,13 @@
 import type { Output } from "../../job.ts";
 import { bytesForGhostscript, type OpenPdf } from "../../pdf/open.ts";
-import { type PageFile, pageArchive } from "./archive.ts";
+import { pageArchive } from "./archive.ts";
 import { eachPage, inBatches } from "./ghostscript.ts";
-import { fragmentsOf, TEXT_DPI } from "./lines.ts";
+import { type Fragment, fragmentsOf, TEXT_DPI } from "./lines.ts";
 import { pageText } from "./reading-order.ts";
 
 /** A page's listing takes some 300 KB of disk. */
 const BATCH_PAGES = 100;
+const DEVICE = ["-sDEVICE=txtwrite", "-dTextFormat=0", `-r${TEXT_DPI}`];
 const PAGE_BREAK = "\f";
 const NO_TEXT = { code: "no_text", message: "These pages hold no text. A scan needs OCR first." };
 
@@ -18,13 +19,31 @@ export async function extractText(
   zip: boolean,
   deadline: number,
 ): Promise<Output> {
-  const deviceArgs = ["-sDEVICE=txtwrite", "-dTextFormat=0", `-r${TEXT_DPI}`];
-  const batches = inBatches(numbers, () => 1, BATCH_PAGES);
-  const files: PageFile[] = [];
-  await eachPage({ gs, pdf: bytesForGhostscript(pdf), deviceArgs, batches, deadline }, (page, listing) => {
-    files.push({ page, bytes: Buffer.from(pageText(fragmentsOf(listing.toString("latin1"))) || "\n") });
+  const found = new Map<number, Fragment[]>();
+  const sideways: number[] = [];
+  const list = (pages: number[], take: (page: number, fragments: Fragment[]) => void) => {
+    const batches = inBatches(pages, () => 1, BATCH_PAGES);
+    const run = { gs, pdf: bytesForGhostscript(pdf), deviceArgs: DEVICE, batches, deadline };
+    return eachPage(run, (page, listing) => take(page, fragmentsOf(listing.toString("latin1"))));
+  };
+  await list(numbers, (page, fragments) => {
+    found.set(page, fragments.filter(isLevel));
+    if (!fragments.every(isLevel)) sideways.push(page);
   });
+  // Ghostscript gives no widths for text that runs up or down, so such pages are read again, turned.
+  for (const page of sideways.flatMap((number) => pdf.pages[number - 1] ?? []))
+    page.dict.set("Rotate", (page.rotation + 90) % 360);
+  if (sideways.length > 0) {
+    await list(sideways, (page, fragments) => {
+      const turned = fragments.filter(isLevel).map((fragment) => ({ ...fragment, turn: fragment.turn + 1 }));
+      found.set(page, turned.concat(found.get(page) ?? []));
+    });
+  }
+
+  const files = [...found].map(([page, fragments]) => ({ page, bytes: Buffer.from(pageText(fragments) || "\n") }));
   const summary = { pages: files.length, notes: files.every(({ bytes }) => bytes.length === 1) ? [NO_TEXT] : [] };
   if (zip) return { ...summary, format: "zip", bytes: pageArchive(files, "text", pdf.pages.length) };
   return { ...summary, format: "text", bytes: Buffer.from(files.map(({ bytes }) => bytes).join(PAGE_BREAK)) };
 }
+
+const isLevel = ({ turn }: Fragment) => turn % 2 === 0;

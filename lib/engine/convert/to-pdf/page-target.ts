@@ -57,7 +57,7 @@ function pageCodec(layout: Layout): Codec {
       const exact = bilevel(subject);
       if (exact) return [exact];
       const { colours, onPage } = split(subject);
-      const codecs = fitsJpeg(subject) ? (colours.isDrawn ? [jpeg, png] : [jpeg]) : [png];
+      const codecs = fitsJpeg(subject) ? (colours.isDrawn ? [png, jpeg] : [jpeg]) : [png];
       return (await Promise.all(codecs.map((codec) => codec.perceptual(colours)))).flat().map(onPage);
     },
     async lossless(subject) {

@@ -6,7 +6,7 @@ import type { Subject } from "./subject.ts";
 
 /** What one format offers for each thing that a caller may ask. Every result carries the subject's metadata. */
 export interface Codec {
-  /** The candidates among which the smallest faithful one is searched for. */
+  /** The candidates among which the smallest faithful one is searched for, the likeliest first. */
   perceptual(subject: Subject): Promise<Encoding[]> | Encoding[];
   /** As exact as the format can be. */
   lossless(subject: Subject): Promise<Encoding> | Encoding;

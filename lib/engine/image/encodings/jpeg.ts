@@ -48,7 +48,7 @@ export async function requantising(image: Coefficients): Promise<Encoding[]> {
   };
 
   const asItIs = encodingOf(() => image, sample);
-  return hasFineColour(image) ? [asItIs, encodingOf(() => halveColour(image), halveColour(sample))] : [asItIs];
+  return hasFineColour(image) ? [encodingOf(() => halveColour(image), halveColour(sample)), asItIs] : [asItIs];
 }
 
 /** The share of the tile's blocks that are not one flat colour. */

@@ -41,12 +41,13 @@ export const webp: Codec = {
   perceptual(subject) {
     const { picture, isDrawn, wasLossy } = subject;
     const write = losslessWriter(subject, false);
-    const encodings = [lossyEncoding(subject, DIAL, (setting) => lossyWriter(subject, qualityAt(setting)))];
-    if (area(picture) <= MAX_LOSSLESS_WEBP_PIXELS) {
-      if (isDrawn) encodings.push(paletteEncoding(subject, (indexed, isTrial) => write(expanded(indexed), isTrial)));
-      if (isDrawn || !wasLossy) encodings.push(fixedEncoding(subject, "lossless", write));
-    }
-    return encodings.map(withMetadata(subject));
+    const fits = area(picture) <= MAX_LOSSLESS_WEBP_PIXELS;
+    const encodings = [
+      fits && isDrawn && paletteEncoding(subject, (indexed, isTrial) => write(expanded(indexed), isTrial)),
+      lossyEncoding(subject, DIAL, (setting) => lossyWriter(subject, qualityAt(setting))),
+      fits && (isDrawn || !wasLossy) && fixedEncoding(subject, "lossless", write),
+    ];
+    return encodings.filter((encoding) => !!encoding).map(withMetadata(subject));
   },
   lossless: (subject) => withMetadata(subject)(fixedEncoding(subject, "lossless", losslessWriter(subject, true))),
   atQuality: (subject, quality) =>

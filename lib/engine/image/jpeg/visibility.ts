@@ -1,7 +1,7 @@
 import { type Coefficients, type Component, ZIGZAG } from "./coefficients.ts";
 
-/** The variance of a block at which texture begins to hide errors, and how fast it then does. */
-const MASKING = { floor: 26, power: 0.8 };
+/** The variance of a block at which texture begins to hide errors. */
+const MASKING_FLOOR = 26;
 /** How much of a smoother neighbour's visibility a block takes on. */
 const SPILL = 0.4;
 const LIGHTNESS = { weight: 1, fallWithFrequency: 0.15 };
@@ -37,7 +37,8 @@ function unmasked({ levels, ends, steps, blocksWide }: Component): Float32Array 
       const value = levels[block * 64 + index]! * steps[index]!;
       energy += value * value;
     }
-    own[block] = (1 + energy / 64 / MASKING.floor) ** -MASKING.power;
+    const contrast = Math.sqrt(1 + energy / 64 / MASKING_FLOOR);
+    own[block] = 1 / (contrast * Math.sqrt(contrast));
   }
   const last = own.length - 1;
   return own.map((weight, block) => {

@@ -1,11 +1,12 @@
 import { deflateSync } from "node:zlib";
-import { type Chunk, imageData, readChunks, words, writeChunks } from "../png/chunks.ts";
+import { type Chunk, COLOUR_TYPE, chunkData, imageData, readChunks, words, writeChunks } from "../png/chunks.ts";
+import { gammaProfile } from "./gamma.ts";
 import type { Metadata } from "./metadata.ts";
 
 const COLOUR_CHUNKS = ["gAMA", "cHRM", "cICP", "mDCV", "cLLI"];
 const PICTURE_CHUNKS = ["IHDR", "PLTE", "tRNS", "IDAT", "acTL", "fcTL", "fdAT"];
 const APPEARANCE_CHUNKS = [...COLOUR_CHUNKS, "sRGB", "iCCP", "pHYs"];
-const SRGB_GAMMA = 45455;
+const USUAL_POWER = 2.2;
 
 /** For a PNG that has no metadata yet. */
 export function pngWith(png: Buffer, { profile, exif, xmp, dpi, colourChunks = [] }: Metadata): Buffer {
@@ -23,12 +24,19 @@ export function pngWith(png: Buffer, { profile, exif, xmp, dpi, colourChunks = [
   return writeChunks([header!, ...added, ...rest]);
 }
 
-/** Browsers obey these and libvips does not, so they are passed on, unless they only say sRGB. */
-export function colourChunksOf(chunks: Chunk[]): Chunk[] {
-  if (chunks.some(({ type }) => type === "sRGB" || type === "iCCP")) return [];
+/**
+ * Browsers obey the chunks that name a PNG's colours without a profile, and libvips does not. An unusual gamma is
+ * made a profile; the others can only be passed on.
+ */
+export function namedColours(chunks: Chunk[]): Pick<Metadata, "profile" | "colourChunks"> {
+  if (chunkData(chunks, "sRGB") || chunkData(chunks, "iCCP")) return {};
+  const gamma = chunkData(chunks, "gAMA");
+  const power = gamma?.length === 4 ? 100_000 / gamma.readUInt32BE(0) : USUAL_POWER;
+  if (Math.abs(power - USUAL_POWER) > 0.1 && power >= 0.2 && power <= 10 && !chunkData(chunks, "cICP")) {
+    return { profile: gammaProfile(power, !(chunks[0]!.data[9]! & COLOUR_TYPE.rgb)) };
+  }
   const found = COLOUR_CHUNKS.flatMap((wanted) => chunks.find(({ type }) => type === wanted) ?? []);
-  const isUsualGamma = ({ type, data }: Chunk) => type === "gAMA" && data.equals(words(SRGB_GAMMA));
-  return found.every(isUsualGamma) ? [] : found;
+  return found.some(({ type }) => type !== "gAMA") ? { colourChunks: found } : {};
 }
 
 /** The same coded pixels with only what decides their looks, and this EXIF if any. */

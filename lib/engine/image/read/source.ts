@@ -7,7 +7,7 @@ import { checkPixels, tooCostly, undecodable } from "../faults.ts";
 import { readCoefficients } from "../jpeg/read-coefficients.ts";
 import { MARKER, readSegments } from "../jpeg/segments.ts";
 import { type Metadata, plausibleDpi } from "../metadata/metadata.ts";
-import { colourChunksOf } from "../metadata/png.ts";
+import { namedColours, pngWith } from "../metadata/png.ts";
 import { actsAsSrgb, displayP3, inSrgb, spaceOf } from "../metadata/profiles.ts";
 import { type Animation, area, type Picture, pictureFrom, pipelineOf, type Size } from "../picture.ts";
 import { readChunks } from "../png/chunks.ts";
@@ -155,9 +155,10 @@ async function openJpeg(bytes: Buffer, format: InputFormat): Promise<Source> {
 }
 
 async function openPng(bytes: Buffer, format: InputFormat): Promise<Source> {
-  const still = await openWithSharp(bytes, format, 0);
   const chunks = readChunks(bytes);
-  const metadata = { ...still.metadata, colourChunks: colourChunksOf(chunks) };
+  const { profile, colourChunks } = namedColours(chunks);
+  const still = { ...(await openWithSharp(pngWith(bytes, { profile }), format, 0)), bytes };
+  const metadata = { ...still.metadata, colourChunks };
   const apng = readApng(chunks);
   if (!apng) return { ...still, metadata };
   const { width, height, frames, loop } = apng;

@@ -2,30 +2,44 @@ import { AIMS, type Encoded, type Encoding, type Pace, type Trial, WORST_REGION_
 
 const MAX_TRIALS = 6;
 /** A trial this near the aim ends the search. */
-const NEAR_ENOUGH = 0.94;
+const NEAR_ENOUGH = 0.92;
 /** An encoding whose sample is this much larger than the best one's is not tried on the whole picture. */
 const CONTENDING = 1.3;
 /** Dictionary coders find more repeats in the whole picture than in its sample, and pay nothing for blank parts. */
 const REPEAT_DISCOUNT = 0.7;
+const BYTES_POWER = 0.5;
 const MAX_REDOS = 2;
+
+interface Checked extends Encoded {
+  /** No part of it was found to be far past the aim. */
+  isSound: boolean;
+}
 
 interface Contender extends Trial {
   encoding: Encoding;
 }
 
+const estimate = ({ encoding, sampleBytes }: Contender) =>
+  sampleBytes * (encoding.kind === "lossy" ? 1 : REPEAT_DISCOUNT);
+
 /** Each encoding that may well be the smallest within the aim, smallest first. If none meets it, the nearest. */
-export async function smallestWithin(encodings: Encoding[], aim: number, pace: Pace): Promise<Encoded[]> {
+export async function smallestWithin(encodings: Encoding[], aim: number, pace: Pace): Promise<Checked[]> {
   const { deadline, hurried } = pace;
   const [only] = encodings;
   if (only && encodings.length === 1 && only.dial.lowest === only.dial.highest) {
-    return [{ encoding: only, setting: only.dial.lowest, bytes: await only.encode(only.dial.lowest) }];
+    return [{ encoding: only, setting: only.dial.lowest, bytes: await only.encode(only.dial.lowest), isSound: true }];
   }
-  const tried = await Promise.all(
-    encodings.map(async (encoding) => ({ encoding, ...(await lowestSetting(encoding, aim, deadline)) })),
-  );
+  const tried: Contender[] = [];
+  for (const encoding of encodings) {
+    const toBeat = tried
+      .filter(({ distortion }) => distortion <= aim)
+      .map((other) => estimate(other) * (other.encoding.kind === encoding.kind ? 1 : CONTENDING));
+    // What the encoding would come to at the aim, at a hopeful guess.
+    const isHopeless = (trial: Trial) =>
+      estimate({ ...trial, encoding }) * Math.min(1, trial.distortion / aim) ** BYTES_POWER > Math.min(...toBeat);
+    tried.push({ encoding, ...(await lowestSetting(encoding, aim, deadline, isHopeless)) });
+  }
   const nearest = Math.max(aim, Math.min(...tried.map(({ distortion }) => distortion)));
-  const estimate = ({ encoding, sampleBytes }: Contender) =>
-    sampleBytes * (encoding.kind === "lossy" ? 1 : REPEAT_DISCOUNT);
   const ranked = tried.filter(({ distortion }) => distortion <= nearest).sort((a, b) => estimate(a) - estimate(b));
   const best = ranked[0]!;
   // Between two of one kind, the sample is a fair judge.
@@ -35,12 +49,15 @@ export async function smallestWithin(encodings: Encoding[], aim: number, pace: P
   const results = await Promise.all(contenders.map((each) => encodeChecked(each, aim, deadline)));
   const sound = results.filter((result) => result.isSound).sort((a, b) => a.bytes.length - b.bytes.length);
   if (sound.length > 0) return sound;
-  const others = ranked.filter((each) => !contenders.includes(each)).map(({ encoding }) => encoding);
-  return others.length > 0 && Date.now() < deadline ? smallestWithin(others, aim, pace) : results;
+  const others = tried.filter((each) => !contenders.includes(each)).map(({ encoding }) => encoding);
+  if (others.length === 0 || Date.now() > deadline) return results;
+  // The rest may be unable to meet the aim at all, and then they are no better.
+  const rest = await smallestWithin(others, aim, pace);
+  return rest[0]!.isSound ? rest : results;
 }
 
 /** Encodes the whole picture, and again more finely if some part came out much worse than the sample. */
-async function encodeChecked(contender: Contender, aim: number, deadline: number) {
+async function encodeChecked(contender: Contender, aim: number, deadline: number): Promise<Checked> {
   const { encoding } = contender;
   const { highest, stepsPerDoubling } = encoding.dial;
   let { setting } = contender;
@@ -49,15 +66,21 @@ async function encodeChecked(contender: Contender, aim: number, deadline: number
     const bytes = await encoding.encode(setting);
     const hasTime = 2 * Date.now() - began < deadline;
     const worst = (hasTime && (await encoding.worstRegion?.(bytes, setting))) || 0;
-    const excess = worst / (aim * WORST_REGION_SLACK);
+    const excess =
+      Math.max(worst, setting === contender.setting ? contender.distortion : 0) / (aim * WORST_REGION_SLACK);
     if (excess <= 1 || setting === highest || redos === MAX_REDOS)
       return { encoding, setting, bytes, isSound: excess <= 1 };
     setting = Math.min(highest, setting + Math.ceil(stepsPerDoubling * Math.log2(excess * 1.08) * (1 + redos)));
   }
 }
 
-/** The lowest setting found to meet the aim on the sample, or else the highest there is. */
-export async function lowestSetting(encoding: Encoding, aim: number, deadline: number): Promise<Trial> {
+/** The lowest setting found to meet the aim on the sample, or else the last one tried. */
+async function lowestSetting(
+  encoding: Encoding,
+  aim: number,
+  deadline: number,
+  isHopeless: (trial: Trial) => boolean,
+): Promise<Trial> {
   const { lowest, highest, usual, stepsPerDoubling } = encoding.dial;
   const doublingsOver = ({ distortion }: Trial) => Math.log2(Math.max(distortion, aim / 8) / aim);
   let meets: Trial | undefined;
@@ -70,6 +93,7 @@ export async function lowestSetting(encoding: Encoding, aim: number, deadline: n
     if (misses && from > to) return misses;
     const setting = count > MAX_TRIALS ? to : Math.max(from, Math.min(to, Math.ceil(guess)));
     const trial = { setting, ...(await encoding.trial(setting)) };
+    if (isHopeless(trial)) return trial;
     if (trial.distortion <= aim) meets = trial;
     else misses = trial;
     if (meets && misses) {

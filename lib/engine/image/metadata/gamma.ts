@@ -1,0 +1,31 @@
+import { words } from "../png/chunks.ts";
+
+const fixed = (...values: number[]) => words(...values.map((value) => Math.round(value * 0x10000)));
+const xyz = (...values: number[]) => Buffer.concat([Buffer.from("XYZ \0\0\0\0"), fixed(...values)]);
+
+const D50 = [0.9642, 1, 0.8249];
+const SRGB_PRIMARIES = {
+  rXYZ: xyz(0.43607, 0.22249, 0.01392),
+  gXYZ: xyz(0.38515, 0.71687, 0.09708),
+  bXYZ: xyz(0.14307, 0.06061, 0.7141),
+};
+const HEADER_BYTES = 128;
+const VERSION_2_1 = 0x02100000;
+
+/** An ICC profile for grey, or for sRGB's primaries, where light is the sample to this power. */
+export function gammaProfile(power: number, isGrey: boolean): Buffer {
+  const curve = Buffer.concat([Buffer.from("curv\0\0\0\0"), words(1, Math.round(power * 256) * 0x10000)]);
+  const colour = isGrey ? { kTRC: curve } : { ...SRGB_PRIMARIES, rTRC: curve, gTRC: curve, bTRC: curve };
+  const tags = Object.entries({ wtpt: xyz(...D50), ...colour });
+  let end = HEADER_BYTES + 4 + 12 * tags.length;
+  const table = tags.flatMap(([name, { length }]) => {
+    end += length;
+    return [Buffer.from(name), words(end - length, length)];
+  });
+  const header = Buffer.alloc(HEADER_BYTES);
+  words(end, 0, VERSION_2_1).copy(header);
+  header.write(`mntr${isGrey ? "GRAY" : "RGB "}XYZ `, 12);
+  header.write("acsp", 36);
+  fixed(...D50).copy(header, 68);
+  return Buffer.concat([header, words(tags.length), ...table, ...tags.map(([, data]) => data)]);
+}
