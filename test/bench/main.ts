@@ -1,0 +1,21 @@
+// Usage: npm run bench -- <folder> [high|balanced|strong ...]
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { benchPdfs } from "./pdf.ts";
+
+const MODES = ["high", "balanced", "strong"];
+const [folder, ...chosen] = process.argv.slice(2);
+if (!folder || chosen.some((mode) => !MODES.includes(mode))) {
+  console.error(`Usage: npm run bench -- <folder> [${MODES.join("|")} ...]`);
+  process.exit(2);
+}
+const modes = chosen.length > 0 ? chosen : MODES;
+const files = readdirSync(folder, { withFileTypes: true })
+  .filter((entry) => !entry.isDirectory())
+  .map(({ name }) => join(folder, name))
+  .sort();
+
+await benchPdfs(
+  files.filter((file) => /\.pdf$/i.test(file)),
+  modes,
+);
