@@ -1,5 +1,5 @@
 import { paletteChooser } from "../palette/choose-palette.ts";
-import { histogramOf } from "../palette/histogram.ts";
+import { exactColours, histogramOf } from "../palette/histogram.ts";
 import { expanded, type Indexed, remapped } from "../palette/remap.ts";
 import type { Encoding } from "../search/encoding.ts";
 import { checkOf, type Subject } from "./subject.ts";
@@ -12,6 +12,10 @@ const DIAL = { lowest: 4 * STEPS_PER_BIT, highest: 8 * STEPS_PER_BIT, usual: 6 *
 
 const coloursAt = (setting: number) => Math.round(2 ** (setting / STEPS_PER_BIT));
 
+/** No search would gain much: a palette holds its colours already. A page of text is like this. */
+export const hasFewColours = ({ picture, quick }: Subject) =>
+  (exactColours(picture)?.length ?? Infinity) <= (quick ? 128 : 16);
+
 /** Fewer colours, then a lossless coder. With a `quality`, the number of colours follows from that alone. */
 export function paletteEncoding(
   subject: Subject,
@@ -23,9 +27,10 @@ export function paletteEncoding(
   // The fewer the colours, the more the damage is of the kind that is disliked. With all 256 it counts as measured.
   const strictnessAt = (setting: number) =>
     (PALETTE_STRICTNESS * subject.strictness) ** Math.min(1, (DIAL.highest - setting) / (2 * STEPS_PER_BIT));
-  const choose = paletteChooser(histogramOf(picture));
+  let choose: ((size: number) => Uint32Array) | undefined;
   const palettes = new Map<number, Uint32Array>();
   const paletteAt = (setting: number) => {
+    choose ??= paletteChooser(histogramOf(picture));
     if (!palettes.has(setting)) palettes.set(setting, choose(coloursAt(setting)));
     return palettes.get(setting)!;
   };

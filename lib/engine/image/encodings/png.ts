@@ -10,7 +10,7 @@ import { writePng } from "../png/write-png.ts";
 import type { Encoding } from "../search/encoding.ts";
 import type { Codec } from "./codec.ts";
 import { deepPng } from "./deep.ts";
-import { paletteEncoding } from "./palette.ts";
+import { hasFewColours, paletteEncoding } from "./palette.ts";
 import { checkOf, finishedBy, fixedEncoding, type Subject } from "./subject.ts";
 
 const ROUNDING_STEPS = [15, 13, 11, 9, 8, 7, 6, 5, 4, 3, 2];
@@ -55,6 +55,7 @@ const withMetadata = ({ metadata }: Subject) => finishedBy((file) => pngWith(fil
 export const png: Codec = {
   deep: deepPng,
   perceptual(subject) {
+    if (hasFewColours(subject)) return [withMetadata(subject)(losslessEncoding(subject))];
     const encodings = [paletteEncoding(subject, indexedWriter(subject)), losslessEncoding(subject)];
     // Rounding differs from frame to frame, which would flicker, and hide what stays the same.
     if (!subject.picture.animation) encodings.push(roundedEncoding(subject));

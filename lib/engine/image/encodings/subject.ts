@@ -1,7 +1,7 @@
 import type { Metadata } from "../metadata/metadata.ts";
 import { area, decoded, type Picture } from "../picture.ts";
 import { worstRegion } from "../search/distortion.ts";
-import { type Dial, type Encoding, NO_DIAL } from "../search/encoding.ts";
+import { type Dial, type Encoding, NEGLIGIBLE_BYTES, NO_DIAL } from "../search/encoding.ts";
 import { flatShare, sampleJudge, sampleOf } from "../search/sample.ts";
 
 /** Past this, the sample is trusted, and settings spare time and memory. */
@@ -45,6 +45,8 @@ export function subjectOf(picture: Picture, metadata: Metadata, { wasLossy = fal
   };
 }
 
+const isOwnSample = ({ picture, sample }: Subject) => sample.rgba === picture.rgba && !picture.animation;
+
 /** The check of a whole result, unless the sample is all of it or it would cost too much. */
 export function checkOf({ picture, sample, quick }: Subject): Encoding["worstRegion"] {
   if (quick || picture.animation || sample.rgba === picture.rgba) return undefined;
@@ -70,12 +72,17 @@ export function lossyEncoding(subject: Subject, dial: Dial, writerAt: (setting: 
 }
 
 /** An encoding with nothing to search for. */
-export function fixedEncoding({ picture, sample }: Subject, kind: Encoding["kind"], write: Writer): Encoding {
+export function fixedEncoding(subject: Subject, kind: Encoding["kind"], write: Writer): Encoding {
+  let tried: Buffer | undefined;
   return {
     kind,
     dial: NO_DIAL,
-    trial: async () => ({ distortion: 0, sampleBytes: (await write(sample, true)).length }),
-    encode: () => write(picture, false),
+    async trial() {
+      tried = await write(subject.sample, true);
+      return { distortion: 0, sampleBytes: tried.length };
+    },
+    encode: async () =>
+      tried && tried.length <= NEGLIGIBLE_BYTES && isOwnSample(subject) ? tried : write(subject.picture, false),
   };
 }
 

@@ -2,7 +2,7 @@ import { webpWith } from "../metadata/webp.ts";
 import { expanded } from "../palette/remap.ts";
 import { area, isOpaque, type Picture, pipelineOf } from "../picture.ts";
 import type { Codec } from "./codec.ts";
-import { paletteEncoding } from "./palette.ts";
+import { hasFewColours, paletteEncoding } from "./palette.ts";
 import { finishedBy, fixedEncoding, lossyEncoding, type Subject, type Writer } from "./subject.ts";
 
 /** The lossless coder needs some thirty bytes of memory for each pixel. */
@@ -42,6 +42,8 @@ export const webp: Codec = {
     const { picture, isDrawn, wasLossy } = subject;
     const write = losslessWriter(subject, false);
     const fits = area(picture) <= MAX_LOSSLESS_WEBP_PIXELS;
+    if (fits && isDrawn && hasFewColours(subject))
+      return [withMetadata(subject)(fixedEncoding(subject, "lossless", write))];
     const encodings = [
       fits && isDrawn && paletteEncoding(subject, (indexed, isTrial) => write(expanded(indexed), isTrial)),
       lossyEncoding(subject, DIAL, (setting) => lossyWriter(subject, qualityAt(setting))),

@@ -11,6 +11,9 @@ export const AIMS = { high: 0.019, balanced: 0.035, strong: 0.054, decent: 0.07 
 /** How far past the aim the worst part of a picture may be. */
 export const WORST_REGION_SLACK = 1.35;
 
+/** An exact result this short is not worth the time to beat. */
+export const NEGLIGIBLE_BYTES = 512;
+
 export interface Trial {
   setting: number;
   /** Scaled so that an aim means the same for every encoding and every kind of picture. */

@@ -1,4 +1,12 @@
-import { AIMS, type Encoded, type Encoding, type Pace, type Trial, WORST_REGION_SLACK } from "./encoding.ts";
+import {
+  AIMS,
+  type Encoded,
+  type Encoding,
+  NEGLIGIBLE_BYTES,
+  type Pace,
+  type Trial,
+  WORST_REGION_SLACK,
+} from "./encoding.ts";
 
 const MAX_TRIALS = 6;
 /** A trial this near the aim ends the search. */
@@ -19,6 +27,8 @@ interface Contender extends Trial {
   encoding: Encoding;
 }
 
+const isExact = ({ kind }: Encoding) => kind === "lossless";
+
 const estimate = ({ encoding, sampleBytes }: Contender) =>
   sampleBytes * (encoding.kind === "lossy" ? 1 : REPEAT_DISCOUNT);
 
@@ -30,7 +40,8 @@ export async function smallestWithin(encodings: Encoding[], aim: number, pace: P
     return [{ encoding: only, setting: only.dial.lowest, bytes: await only.encode(only.dial.lowest), isSound: true }];
   }
   const tried: Contender[] = [];
-  for (const encoding of encodings) {
+  for (const encoding of encodings.toSorted((a, b) => Number(isExact(b)) - Number(isExact(a)))) {
+    if (tried.some((other) => isExact(other.encoding) && other.sampleBytes <= NEGLIGIBLE_BYTES)) break;
     const toBeat = tried
       .filter(({ distortion }) => distortion <= aim)
       .map((other) => estimate(other) * (other.encoding.kind === encoding.kind ? 1 : CONTENDING));

@@ -1,3 +1,4 @@
+import { ADAPTIVE, filtered, paeth } from "../../image/png/filters.ts";
 import { Unreadable } from "../faults.ts";
 import type { Dict } from "./objects.ts";
 
@@ -39,26 +40,9 @@ function undoPng(data: Buffer, rowBytes: number, pixelBytes: number): Buffer {
 
 /** Applies to each row the PNG filter that leaves the smallest residue. */
 export function predictPng(data: Buffer, rowBytes: number, pixelBytes: number): Buffer {
-  const rows = Math.floor(data.length / rowBytes);
-  const result = Buffer.allocUnsafe(rows * (rowBytes + 1));
-  const step = rowBytes > 256 ? 5 : 1;
-  let above: Buffer = Buffer.alloc(rowBytes);
-  for (let y = 0; y < rows; y++) {
-    const row = data.subarray(y * rowBytes, (y + 1) * rowBytes);
-    let [best, least] = [0, Infinity];
-    for (let type = 0; type <= 4 && least > 0; type++) {
-      let residue = 0;
-      for (let x = 0; x < rowBytes && residue < least; x += step) {
-        residue += Math.abs((((row[x] ?? 0) - prediction(type, row, above, x, pixelBytes)) << 24) >> 24);
-      }
-      if (residue < least) [best, least] = [type, residue];
-    }
-    const start = y * (rowBytes + 1) + 1;
-    result[start - 1] = best;
-    for (let x = 0; x < rowBytes; x++) result[start + x] = (row[x] ?? 0) - prediction(best, row, above, x, pixelBytes);
-    above = row;
-  }
-  return result;
+  return Buffer.from(
+    filtered({ bytes: data, rowBytes, pixelBytes }, ADAPTIVE, 0, Math.floor(data.length / rowBytes)).buffer,
+  );
 }
 
 function prediction(type: number, row: Buffer, above: Buffer, x: number, pixelBytes: number): number {
@@ -69,8 +53,5 @@ function prediction(type: number, row: Buffer, above: Buffer, x: number, pixelBy
   if (type === 1) return left;
   if (type === 3) return (left + up) >> 1;
   const corner = x < pixelBytes ? 0 : (above[x - pixelBytes] ?? 0);
-  const toLeft = Math.abs(up - corner);
-  const toUp = Math.abs(left - corner);
-  const toCorner = Math.abs(left + up - 2 * corner);
-  return toLeft <= toUp && toLeft <= toCorner ? left : toUp <= toCorner ? up : corner;
+  return paeth(left, up, corner);
 }
