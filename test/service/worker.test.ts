@@ -1,4 +1,6 @@
+import { EventEmitter } from "node:events";
 import { expect, it } from "vitest";
+import { deleteTask } from "../../lib/service/tasks/access.ts";
 import { sweep } from "../../lib/service/tasks/sweep.ts";
 import { failUndeliverable, processTask } from "../../lib/service/tasks/worker.ts";
 import { testService, tokenOf } from "../support/service.ts";
@@ -52,6 +54,18 @@ it("stops work on a task that is deleted", async () => {
   const task = (await service.create()).body;
   expect(await processTask(task.taskId, service.services)).toMatchObject({ done: true });
   await expect.poll(service.storedFiles).toEqual([]);
+});
+
+it("stops work on a task that another instance deleted", async () => {
+  const service = serviceWith(
+    untilAborted(async () => {
+      const elsewhere = { ...service.services, endings: new EventEmitter() };
+      await deleteTask({ taskId: task.taskId, token: task.accessToken }, elsewhere);
+      service.clock.advance(5000);
+    }),
+  );
+  const task = (await service.create()).body;
+  expect(await processTask(task.taskId, service.services)).toEqual({ done: true });
 });
 
 it("leaves a leased task to its worker, and takes it over when the lease is up", async () => {

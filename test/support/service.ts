@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { EventEmitter, once } from "node:events";
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -28,15 +29,22 @@ export const PDF = await textPdf();
 export const file = (bytes, name = "report.pdf", type = "") => new File([bytes], name, { type });
 export const tokenOf = (task) => ({ "x-task-access-token": task.accessToken });
 
-/** Stands still until it is advanced, or slept on. */
+/** Stands still until it is advanced. A sleep of up to a second advances it; a longer one waits for `advance`. */
 export function fakeClock(start = Date.UTC(2030, 0, 15, 10)) {
   let now = start;
+  const moves = new EventEmitter();
   return {
     now: () => now,
     advance(milliseconds) {
       now += milliseconds;
+      moves.emit("advance");
     },
     async sleep(milliseconds, signal) {
+      if (milliseconds > 1000) {
+        for (const until = now + milliseconds; now < until && !signal?.aborted; )
+          await once(moves, "advance", { signal }).catch(() => {});
+        return;
+      }
       await setImmediate();
       if (!signal?.aborted) now += Math.ceil(milliseconds);
     },

@@ -40,6 +40,9 @@ export async function startUpload(
 ): Promise<UploadTicket> {
   if (bytes > maxFileBytesOf(caller.limits)) throw fileTooLarge(maxFileBytesOf(caller.limits));
   const meter = meterFor(caller, {}, services);
+  // A read first, as in a create: it can be retried if its connection has gone stale, which a charge cannot.
+  const overLimit = await meter.foresee("uploads");
+  if (overLimit) throw overLimit;
   await meter.charge("uploads");
   try {
     const expiresAt = services.clock.now() + UPLOAD_LIFETIME;

@@ -4,6 +4,7 @@ import { SECOND, secondsUntil } from "../clock.ts";
 import { sha256 } from "../secrets.ts";
 import type { Services } from "../services.ts";
 import { readStoredFile } from "../stored-files.ts";
+import { watchAttempt } from "./attempt-watch.ts";
 import { noteWorkerActivity } from "./backlog.ts";
 import { endTask, type Outcome, releaseHoldings } from "./ending.ts";
 import { type Failure, hasEnded, inputFile, isGone, type Result, resultFile, type Task } from "./task.ts";
@@ -78,27 +79,19 @@ async function runAttempt(task: Task, services: Services, stop?: AbortSignal): P
 }
 
 async function produce(task: Task, services: Services, stop?: AbortSignal): Promise<Result> {
-  const { files, engine, endings } = services;
-  // A task that is deleted meanwhile gives its worker back at once.
-  const cancel = new AbortController();
-  const abort = () => cancel.abort();
-  endings.on(task.taskId, abort);
-  stop?.addEventListener("abort", abort);
+  const { files, engine } = services;
+  const { signal, close } = watchAttempt(task, services, stop);
   try {
-    stop?.throwIfAborted();
+    signal.throwIfAborted();
     const input = await readStoredFile(files, inputFile(task), task.input.bytes);
     if (!input) throw new ServiceError("input_lost", "The uploaded file is no longer stored. Create the task again.");
-    const { bytes, ...facts } = await engine.run(
-      { ...task.order, bytes: input, format: task.input.format },
-      cancel.signal,
-    );
+    const { bytes, ...facts } = await engine.run({ ...task.order, bytes: input, format: task.input.format }, signal);
     await files.put(resultFile(task, task.attempt), bytes);
     return { ...facts, attempt: task.attempt, bytes: bytes.length, sha256: sha256(bytes) };
   } catch (error) {
-    throw cancel.signal.aborted ? new ServiceError("cancelled", "The task was cancelled.") : error;
+    throw signal.aborted ? new ServiceError("cancelled", "The task was cancelled.") : error;
   } finally {
-    endings.off(task.taskId, abort);
-    stop?.removeEventListener("abort", abort);
+    close();
   }
 }
 
