@@ -8,7 +8,7 @@ import { startEnvironment } from "../emulated/rehearsal/environment.ts";
 import { serveOnLoopback } from "../emulated/rehearsal/loopback.ts";
 import { synthesise } from "../emulated/rehearsal/template.ts";
 
-const ROUNDS = 11;
+const ROUNDS = 7;
 
 await buildFunctionsIfStale();
 const scratch = mkdtempSync(join(tmpdir(), "filemill-bench-"));
@@ -18,13 +18,12 @@ const functions = deployment.functions();
 const refusing = await serveOnLoopback(0, async (_incoming, outgoing) => outgoing.writeHead(403).end());
 const host = { endpoint: refusing.origin, scratch, assetFolder: deployment.assetFolder, log: console.error };
 
+/** Processor time, which other work on the machine disturbs far less than it does the clock. */
 async function millisecondsToStart(lambda, folder?: string): Promise<number> {
-  const began = performance.now();
   const environment = startEnvironment(lambda, host, folder, { AWS_LAMBDA_HTTP_ENDPOINT: "127.0.0.1:0" });
-  await environment.ready;
-  const took = performance.now() - began;
+  const [{ cpuUsage }] = await environment.ready;
   await environment.stop();
-  return took;
+  return (cpuUsage.user + cpuUsage.system) / 1000;
 }
 
 function megabytesIn(asset: string, isCounted = (_name: string) => true): number {

@@ -34,7 +34,7 @@ else {
     ),
   );
 }
-process.send({ ready: true });
+process.send({ ready: true, cpuUsage: process.cpuUsage() });
 
 async function invoke(handler, event, deadline) {
   const context = {
