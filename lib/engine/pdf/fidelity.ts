@@ -12,6 +12,8 @@ export interface Fidelity {
   similarity: number;
   /** No JPEG goes below this quality, whatever it scores: the measure is blind to faint blocks and banding. */
   leastQuality: number;
+  /** A JPEG whose low frequencies have steps this large is near the goal already, and is only repacked. */
+  coarseJpeg: number;
   /** Coordinates may be rounded to a grid this fine, in points. */
   grid: number;
   /** What the worst part of a page with pictures must score in the proof. Low, because Ghostscript aliases them. */
@@ -22,11 +24,11 @@ export const LEVELS: Record<CompressionMode, number> = { lossless: 0, high: 1, b
 export const FLOOR_LEVEL = 4;
 
 const POINTS: Omit<Fidelity, "level">[] = [
-  { dpi: 600, textDpi: 600, similarity: 0.999, leastQuality: 90, grid: 0.001, pageSimilarity: 0.6 },
-  { dpi: 220, textDpi: 275, similarity: 0.98, leastQuality: 60, grid: 0.005, pageSimilarity: 0.6 },
-  { dpi: 144, textDpi: 180, similarity: 0.958, leastQuality: 40, grid: 0.03, pageSimilarity: 0.55 },
-  { dpi: 96, textDpi: 120, similarity: 0.88, leastQuality: 25, grid: 0.1, pageSimilarity: 0.45 },
-  { dpi: 72, textDpi: 72, similarity: 0.75, leastQuality: 15, grid: 0.1, pageSimilarity: 0.35 },
+  { dpi: 600, textDpi: 600, similarity: 0.999, leastQuality: 90, coarseJpeg: 1, grid: 0.001, pageSimilarity: 0.6 },
+  { dpi: 220, textDpi: 275, similarity: 0.98, leastQuality: 60, coarseJpeg: 5, grid: 0.005, pageSimilarity: 0.6 },
+  { dpi: 144, textDpi: 180, similarity: 0.958, leastQuality: 40, coarseJpeg: 13, grid: 0.03, pageSimilarity: 0.55 },
+  { dpi: 96, textDpi: 120, similarity: 0.88, leastQuality: 25, coarseJpeg: 24, grid: 0.1, pageSimilarity: 0.45 },
+  { dpi: 72, textDpi: 72, similarity: 0.75, leastQuality: 15, coarseJpeg: 50, grid: 0.1, pageSimilarity: 0.35 },
 ];
 
 const LOSSLESS: Fidelity = {
@@ -35,6 +37,7 @@ const LOSSLESS: Fidelity = {
   textDpi: Infinity,
   similarity: 1,
   leastQuality: 100,
+  coarseJpeg: 0,
   grid: 0,
   pageSimilarity: 0.97,
 };
@@ -49,6 +52,7 @@ export function fidelityAt(level: number): Fidelity {
     textDpi: Math.round(between("textDpi")),
     similarity: between("similarity"),
     leastQuality: Math.round(between("leastQuality")),
+    coarseJpeg: between("coarseJpeg"),
     grid: between("grid"),
     pageSimilarity: between("pageSimilarity"),
   };

@@ -11,8 +11,8 @@ import { fittingJpeg, levelOf } from "./jpeg.ts";
 import { loadBilevel, loadRaster } from "./load.ts";
 import { isBilevel, type Picture, type Use } from "./picture.ts";
 import { isSameSize, type Raster } from "./raster.ts";
-import { repackedJpeg } from "./repack-jpeg.ts";
-import { resampled } from "./resample.ts";
+import { coarsenessOf, repackedJpeg } from "./repack-jpeg.ts";
+import { resampled, sizeAt } from "./resample.ts";
 import { leastDeflated, simplified } from "./simplify.ts";
 import { asGrey, flatShare, isAll } from "./traits.ts";
 
@@ -22,7 +22,8 @@ const WORTH_LOSING = 0.9;
 const WORTH_RINGING = 0.75;
 /** Repacking a JPEG seldom saves more than this leaves. */
 const BEYOND_REPACKING = 0.85;
-const TOO_SMALL_TO_LOSE = 600;
+const TOO_SMALL_TO_LOSE = 1200;
+const TOO_SMALL_TO_REPACK = 400;
 
 const DRAWING = 0.45;
 const GREY_TOLERANCE = 10;
@@ -51,6 +52,7 @@ export async function bestEncoding(picture: Picture, use: Use, pass: Pass): Prom
   const { stream, codec, bits, width, height, channels } = picture;
   // A colour key names the very samples that are clear.
   if (Array.isArray(stream.get("Mask"))) return undefined;
+  if (stream.has("Filter") && stream.data.length < TOO_SMALL_TO_REPACK && !use.isPaired) return undefined;
   const isSizeKnown = Number.isFinite(use.drawn.width + use.drawn.height);
   const mayLose = isLossy(pass.fidelity) && isSizeKnown && (use.isPaired || stream.data.length > TOO_SMALL_TO_LOSE);
   const isExactPossible = !codec && bits <= 8 && width * height * channels <= MAX_EXACT_BYTES;
@@ -67,7 +69,9 @@ export async function bestEncoding(picture: Picture, use: Use, pass: Pass): Prom
     (await exactEncoding(inFewestChannels(whole, picture, use, 0), picture, use, toBeat, pass));
   if (exact && bytesOf(exact) < toBeat) return exact;
   const repacked =
-    codec === "DCTDecode" && toBeat > stream.data.length * BEYOND_REPACKING ? repackedJpeg(picture) : undefined;
+    codec === "DCTDecode" && toBeat > stream.data.length * BEYOND_REPACKING
+      ? repackedJpeg(picture, isLossy(pass.fidelity))
+      : undefined;
   if (repacked && repacked.length < toBeat)
     return { data: repacked, kind: "image_repacked", entries: { Filter: "DCTDecode" } };
   return toBeat < stream.data.length ? lossy : undefined;
@@ -91,6 +95,8 @@ async function lossyEncoding(
   pass: Pass,
 ): Promise<Encoding | undefined> {
   if (levelOf(picture.stream.data) >= Number(pass.fidelity.level.toFixed(2))) return undefined;
+  const keepsSize = isSameSize(sizeAt(pass.fidelity.dpi, picture, use.drawn), picture);
+  if (keepsSize && picture.codec === "DCTDecode" && coarsenessOf(picture) >= pass.fidelity.coarseJpeg) return undefined;
   const pixels = inFewestChannels(await resampled(picture, whole, use, pass), picture, use, GREY_TOLERANCE);
   const kind = isSameSize(pixels, picture) ? "image_recompressed" : "image_resampled";
   const allowance = (1 - pass.fidelity.similarity) * (kind === "image_resampled" ? LEFT_AFTER_RESAMPLING : 1);

@@ -12,6 +12,8 @@ const WORTH_RESAMPLING = 1.15;
 const LEAST_SIDE = 24;
 /** Print that loses more detail than this at the mode's resolution is kept finer. */
 const PRINT_LOSS = 0.14;
+/** More than an A3 page has. */
+const MAX_PRINT_PIXELS = 20 * MB;
 const MAX_MASKED_PIXELS = 24 * MB;
 
 /** The picture at the resolution that it should keep. `whole` is its full raster, if that is at hand. */
@@ -24,7 +26,8 @@ export async function resampled(picture: Picture, whole: Raster | undefined, use
       return resizedBehindMask(whole ?? (await loadRaster(picture, picture, pass)), mask, size);
     return whole ? resized(whole, size) : loadRaster(picture, size, pass);
   };
-  if (use.isMask || use.isPaired || isSameSize(finerSize, usualSize)) return load(usualSize);
+  const isPoster = finerSize.width * finerSize.height > MAX_PRINT_PIXELS;
+  if (use.isMask || use.isPaired || isPoster || isSameSize(finerSize, usualSize)) return load(usualSize);
   const finer = whole ?? (await load(finerSize));
   const isPrint = looksLikePaper(finer, picture.channels === 4 || picture.isRemapped);
   const atTextDpi = isPrint ? await resized(finer, finerSize) : undefined;
@@ -35,7 +38,7 @@ export async function resampled(picture: Picture, whole: Raster | undefined, use
   return whole || mask ? load(usualSize) : resized(finer, usualSize);
 }
 
-function sizeAt(dpi: number, picture: Size, drawn: Size): Size {
+export function sizeAt(dpi: number, picture: Size, drawn: Size): Size {
   const along = (side: keyof Size) => {
     const wanted = Math.max(LEAST_SIDE, Math.ceil((drawn[side] * dpi) / 72 - 0.001));
     return picture[side] > wanted * WORTH_RESAMPLING ? wanted : picture[side];

@@ -1,0 +1,171 @@
+import sharp from "sharp";
+import { expect, test } from "vitest";
+import { line, pdfWith } from "../../fixtures/pdf/document.ts";
+import { oneBit, painted, photo, smallPrint } from "../../fixtures/pdf/pictures.ts";
+import { compressed, drawn, looksTheSame, meanGap, qpdf, structureOf, textOf } from "../../fixtures/pdf/readers.ts";
+
+const GREY = "/ColorSpace /DeviceGray /BitsPerComponent 8";
+const PHOTO = photo(900);
+const showing = (raster, entries?) => pdfWith((pdf) => pdf.pageOf(pdf.image(raster, entries)));
+const PHOTO_PDF = showing(PHOTO);
+const asJpeg = async (raster, change = (image) => image) => ({
+  ...raster,
+  data: await change(sharp(raster.data, { raw: raster }))
+    .jpeg({ quality: 95, optimiseCoding: false })
+    .toBuffer(),
+});
+const imagesOf = ({ bytes }) => structureOf(bytes).images;
+
+test.each([
+  ["high", 660],
+  ["balanced", 432],
+  ["strong", 288],
+])(
+  "%s takes a photograph at 300 dpi to %i pixels, and a second pass changes nothing",
+  async (compressionMode, side) => {
+    const first = await compressed(PHOTO_PDF, { compressionMode });
+    expect(imagesOf(first)).toMatchObject([{ "/Width": side, "/Height": side, "/Filter": "/DCTDecode" }]);
+    expect(first.notes[0].message).toContain(`1 image resampled to ${side / 3} dpi`);
+    expect(first.bytes.length).toBeLessThan(PHOTO_PDF.length / 10);
+    expect(meanGap(drawn(first.bytes), drawn(PHOTO_PDF))).toBeLessThan(7);
+    expect((await compressed(first.bytes, { compressionMode })).codes).toEqual(["already_optimal"]);
+  },
+);
+
+test("lossless changes no pixel of a JPEG or a deflated picture, and shrinks both", async () => {
+  const jpeg = showing(await asJpeg(photo(300)), "/ColorSpace /DeviceRGB /BitsPerComponent 8 /Filter /DCTDecode");
+  for (const input of [jpeg, showing(photo(300))]) {
+    const { bytes, codes } = await compressed(input, { compressionMode: "lossless" });
+    expect(codes).toContain("images_repacked");
+    expect(looksTheSame(bytes, input, { dpi: 100 })).toBe(true);
+  }
+});
+
+test("an image in nested forms is resampled for the largest size at which it is drawn", async () => {
+  const input = pdfWith((pdf) => {
+    const form = (content, inner, more = "") =>
+      pdf.stream(content, `/Subtype /Form /BBox [0 0 999 999] ${more} /Resources << /XObject << /X ${inner} >> >>`);
+    const outer = form("/X Do", form("72 0 0 72 0 0 cm /X Do", pdf.image(PHOTO)), "/Matrix [.5 0 0 .5 0 0]");
+    pdf.page("/F Do 4 0 0 4 40 40 cm /F Do", `/XObject << /F ${outer} >>`);
+  });
+  expect(imagesOf(await compressed(input))).toMatchObject([{ "/Width": 288 }]);
+});
+
+test("equal scans are merged, but not scans that differ in one mark, and every pixel stays", async () => {
+  const [scan, other] = [oneBit(smallPrint(600)), oneBit(smallPrint(600))];
+  other.data[20_000] ^= 0x18;
+  const input = pdfWith((pdf) => {
+    for (const each of [scan, other, scan])
+      pdf.pageOf(pdf.image(each, "/ColorSpace /DeviceGray /BitsPerComponent 1 /Decode [1 0]"));
+  });
+  const result = await compressed(input, { compressionMode: "strong" });
+  expect(imagesOf(result)).toMatchObject([{ "/Width": 600, "/Decode": [1, 0] }, { "/Width": 600 }]);
+  for (const page of [1, 2, 3]) expect(looksTheSame(result.bytes, input, { page, dpi: 200 })).toBe(true);
+});
+
+test.each([true, false])("a fax with BlackIs1 %s becomes a smaller JBIG2 with the same pixels", async (isBlack1) => {
+  const rings = painted(600, (x, y) => [Math.hypot(x - 200, y - 350) % 23 < 7 ? 0 : 255]);
+  const tiff = await sharp(rings.data, { raw: rings })
+    .toColourspace("b-w")
+    .tiff({ compression: "ccittfax4", bitdepth: 1, tileHeight: 600 })
+    .toBuffer();
+  const entries = `/ImageMask true /Filter /CCITTFaxDecode /DecodeParms << /K -1 /Columns 600 /BlackIs1 ${isBlack1} >>`;
+  const input = showing({ ...rings, data: tiff.subarray(8, tiff.readUInt32LE(4)) }, entries);
+  const result = await compressed(input);
+  expect(imagesOf(result)).toMatchObject([{ "/Filter": "/JBIG2Decode" }]);
+  expect(looksTheSame(result.bytes, input, { dpi: 200 })).toBe(true);
+});
+
+test("an Adobe CMYK JPEG keeps its colours", async () => {
+  const input = showing(
+    await asJpeg(PHOTO, (image) => image.toColourspace("cmyk")),
+    "/ColorSpace /DeviceCMYK /BitsPerComponent 8 /Decode [1 0 1 0 1 0 1 0] /Filter /DCTDecode",
+  );
+  const result = await compressed(input);
+  expect(imagesOf(result)).toMatchObject([{ "/Width": 432, "/ColorSpace": "/DeviceCMYK" }]);
+  expect(meanGap(drawn(result.bytes), drawn(input))).toBeLessThan(7);
+});
+
+test("grey stored as colour becomes grey, and an indexed picture keeps its colours", async () => {
+  const grey = photo(600, 1);
+  const asColour = painted(600, (x, y) => Array(3).fill(grey.data[y * 600 + x]));
+  expect(imagesOf(await compressed(showing(asColour)))).toMatchObject([{ "/ColorSpace": "/DeviceGray" }]);
+  const palette = Buffer.from(Array.from({ length: 256 }, (_, index) => [index, 80, 255 - index]).flat()).toString(
+    "hex",
+  );
+  const indexed = showing(grey, `/ColorSpace [/Indexed /DeviceRGB 255 <${palette}>] /BitsPerComponent 8`);
+  const result = await compressed(indexed);
+  expect(imagesOf(result)).toMatchObject([{ "/Width": 432 }]);
+  expect(meanGap(drawn(result.bytes), drawn(indexed))).toBeLessThan(5);
+});
+
+test.each(["", "/Matte [0 0 0]"])("black pixels hidden by a soft mask leave no box or halo %s", async (matte) => {
+  const isShown = (x, y) => Math.hypot(x - 450, y - 450) < 300;
+  const colour = painted(900, (x, y) =>
+    isShown(x, y) ? [255, 200 + (PHOTO.data[3 * (y * 900 + x)] >> 3), 220] : [0, 0, 0],
+  );
+  const input = pdfWith((pdf) => {
+    const mask = pdf.image(
+      painted(900, (x, y) => [isShown(x, y) ? 255 : 0]),
+      `${GREY} ${matte}`,
+    );
+    pdf.pageOf(pdf.image(colour, `/ColorSpace /DeviceRGB /BitsPerComponent 8 /SMask ${mask}`));
+  });
+  const result = await compressed(input);
+  const { images, get } = structureOf(result.bytes);
+  const picture = images.find((image) => image["/SMask"]);
+  expect(picture["/Width"]).toBe(432);
+  expect(get(picture["/SMask"])).toMatchObject({ "/ColorSpace": "/DeviceGray", "/Filter": "/FlateDecode" });
+  const page = drawn(result.bytes, { dpi: 144 });
+  expect([page.at(216, 68), page.at(5, 5)]).toEqual([
+    [255, 255, 255],
+    [255, 255, 255],
+  ]);
+  // Red is full in the picture and on the page, so any less is black that has leaked in.
+  const leastRed = page.data.reduce((least, value, at) => (at % 3 ? least : Math.min(least, value)));
+  // Ghostscript does not undo a matte, so there the edge is as dark as half a black pixel makes it.
+  expect(leastRed).toBeGreaterThan(matte ? 170 : 225);
+});
+
+test("small print stays finer than a photograph would, and invisible OCR text extracts as before", async () => {
+  const print = smallPrint(900);
+  const scan = { ...print, data: print.data.map((value, at) => (value ? 225 : 30) + (PHOTO.data[at] & 7)) };
+  const input = pdfWith((pdf) =>
+    pdf.pageOf(
+      pdf.image(scan, GREY),
+      `q 3 Tr ${line("Invoice total")} BT /H 14 Tf 20 90 Td [(nine)-2(ty)-300(four)] TJ ET Q`,
+    ),
+  );
+  const result = await compressed(input, { compressionMode: "strong" });
+  expect(imagesOf(result)).toMatchObject([{ "/Width": 360 }]);
+  expect(textOf(result.bytes)).toBe("Invoice total ninety four");
+});
+
+test("an image that cannot be decoded is left alone, and the others are still compressed", async () => {
+  const input = pdfWith((pdf) => {
+    pdf.pageOf(
+      pdf.image({ width: 900, height: 900, data: Buffer.from("not a JPEG ".repeat(99)) }, `${GREY} /Filter /DCTDecode`),
+    );
+    pdf.pageOf(pdf.image(PHOTO));
+  });
+  expect(imagesOf(await compressed(input)).map((image) => image["/Width"])).toEqual([900, 432]);
+});
+
+test("a target is met closely; one out of reach stops at 72 dpi, or fails if it is required", async () => {
+  const targetBytes = Math.round((await compressed(PHOTO_PDF)).bytes.length * 0.6);
+  const { bytes } = await compressed(PHOTO_PDF, { targetBytes });
+  expect(bytes.length).toBeLessThanOrEqual(targetBytes);
+  expect(bytes.length).toBeGreaterThan(0.8 * targetBytes);
+  const missed = await compressed(PHOTO_PDF, { targetBytes: 1024 });
+  expect(missed.codes).toEqual(expect.arrayContaining(["target_missed", "remaining_bytes"]));
+  expect(imagesOf(missed)).toMatchObject([{ "/Width": 216 }]);
+  await expect(compressed(PHOTO_PDF, { targetBytes: 1024, requireTarget: true })).rejects.toMatchObject({
+    reason: "target_missed",
+  });
+});
+
+test("without programs, pictures are still compressed and a note says what was not proved", async () => {
+  const result = await compressed(PHOTO_PDF, {}, { programs: {} });
+  expect(result.codes).toEqual(["images_resampled", "not_drawn"]);
+  expect(qpdf(result.bytes, "--check").status).toBe(0);
+});
