@@ -1,11 +1,11 @@
 import { paletteChooser } from "../palette/choose-palette.ts";
 import { exactColours, histogramOf } from "../palette/histogram.ts";
 import { expanded, type Indexed, remapped } from "../palette/remap.ts";
-import type { Encoding } from "../search/encoding.ts";
+import { type Encoding, NO_DIAL } from "../search/encoding.ts";
 import { checkOf, type Subject } from "./subject.ts";
 
 /** Bands and shifted colours are disliked more than the measure says. */
-const PALETTE_STRICTNESS = 1.3;
+const PALETTE_STRICTNESS = 1.6;
 const STEPS_PER_BIT = 4;
 /** From 16 colours, enough for smooth edges on text, to 256. */
 const DIAL = { lowest: 4 * STEPS_PER_BIT, highest: 8 * STEPS_PER_BIT, usual: 6 * STEPS_PER_BIT, stepsPerDoubling: 4 };
@@ -16,11 +16,10 @@ const coloursAt = (setting: number) => Math.round(2 ** (setting / STEPS_PER_BIT)
 export const hasFewColours = ({ picture, quick }: Subject) =>
   (exactColours(picture)?.length ?? Infinity) <= (quick ? 128 : 16);
 
-/** Fewer colours, then a lossless coder. With a `quality`, the number of colours follows from that alone. */
+/** Fewer colours, then a lossless coder. */
 export function paletteEncoding(
   subject: Subject,
   write: (indexed: Indexed, isTrial: boolean) => Promise<Buffer>,
-  quality?: number,
 ): Encoding {
   const { picture, sample } = subject;
   const check = checkOf(subject);
@@ -34,10 +33,11 @@ export function paletteEncoding(
     if (!palettes.has(setting)) palettes.set(setting, choose(coloursAt(setting)));
     return palettes.get(setting)!;
   };
-  const fixed = quality && Math.round(STEPS_PER_BIT * (2 + (6 * quality) / 100));
+
   return {
     kind: "palette",
-    dial: fixed ? { ...DIAL, lowest: fixed, highest: fixed } : DIAL,
+    // With fewer than all 256, a photo loses its faint tints long before the measure objects.
+    dial: subject.isDrawn ? DIAL : { ...DIAL, lowest: DIAL.highest },
     async trial(setting) {
       const indexed = remapped(sample, paletteAt(setting));
       const writing = write(indexed, true);
@@ -47,4 +47,10 @@ export function paletteEncoding(
     encode: (setting) => write(remapped(picture, paletteAt(setting)), false),
     worstRegion: check && (async (file, setting) => strictnessAt(setting) * (await check(file, setting))),
   };
+}
+
+/** The number of colours follows from the quality alone: from 4 up to 256. */
+export function atPaletteQuality(palette: Encoding, quality: number): Encoding {
+  const setting = Math.round(STEPS_PER_BIT * (2 + (6 * quality) / 100));
+  return { kind: "palette", dial: NO_DIAL, trial: () => palette.trial(setting), encode: () => palette.encode(setting) };
 }

@@ -10,7 +10,7 @@ import { writePng } from "../png/write-png.ts";
 import type { Encoding } from "../search/encoding.ts";
 import type { Codec } from "./codec.ts";
 import { deepPng } from "./deep.ts";
-import { hasFewColours, paletteEncoding } from "./palette.ts";
+import { atPaletteQuality, hasFewColours, paletteEncoding } from "./palette.ts";
 import { checkOf, finishedBy, fixedEncoding, type Subject } from "./subject.ts";
 
 const ROUNDING_STEPS = [15, 13, 11, 9, 8, 7, 6, 5, 4, 3, 2];
@@ -64,6 +64,8 @@ export const png: Codec = {
   lossless: (subject) => withMetadata(subject)(losslessEncoding(subject)),
   atQuality: (subject, quality) =>
     withMetadata(subject)(
-      quality === 100 ? losslessEncoding(subject) : paletteEncoding(subject, indexedWriter(subject), quality),
+      quality === 100
+        ? losslessEncoding(subject)
+        : atPaletteQuality(paletteEncoding(subject, indexedWriter(subject)), quality),
     ),
 };

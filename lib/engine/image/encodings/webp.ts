@@ -17,7 +17,7 @@ const timing = ({ animation }: Picture) => ({ delay: animation?.delays, loop: an
 /** Effort above 4 doubles the time for half a per cent. Sharp colour doubles it too, and is worth that at edges. */
 function lossyWriter({ picture: whole, isDrawn, quick }: Subject, quality: number): Writer {
   const opaque = isOpaque(whole);
-  const smartSubsample = !quick && (isDrawn || area(whole) <= 2e6);
+  const smartSubsample = !quick && area(whole) <= (isDrawn ? 4e6 : 1e6);
   return (picture) => {
     const pipeline = opaque ? pipelineOf(picture).removeAlpha() : pipelineOf(picture);
     const options = { quality, effort: 4, smartSubsample, mixed: !!picture.animation };

@@ -9,7 +9,7 @@ export const AIMS = { high: 0.019, balanced: 0.035, strong: 0.054, decent: 0.07 
   number
 >;
 /** How far past the aim the worst part of a picture may be. */
-export const WORST_REGION_SLACK = 1.35;
+export const WORST_REGION_SLACK = 1.42;
 
 /** An exact result this short is not worth the time to beat. */
 export const NEGLIGIBLE_BYTES = 512;

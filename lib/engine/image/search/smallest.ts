@@ -3,6 +3,7 @@ import {
   type Encoded,
   type Encoding,
   NEGLIGIBLE_BYTES,
+  NO_DIAL,
   type Pace,
   type Trial,
   WORST_REGION_SLACK,
@@ -36,8 +37,8 @@ const estimate = ({ encoding, sampleBytes }: Contender) =>
 export async function smallestWithin(encodings: Encoding[], aim: number, pace: Pace): Promise<Checked[]> {
   const { deadline, hurried } = pace;
   const [only] = encodings;
-  if (only && encodings.length === 1 && only.dial.lowest === only.dial.highest) {
-    return [{ encoding: only, setting: only.dial.lowest, bytes: await only.encode(only.dial.lowest), isSound: true }];
+  if (only && encodings.length === 1 && only.dial === NO_DIAL) {
+    return [{ encoding: only, setting: 0, bytes: await only.encode(0), isSound: true }];
   }
   const tried: Contender[] = [];
   for (const encoding of encodings.toSorted((a, b) => Number(isExact(b)) - Number(isExact(a)))) {
@@ -57,9 +58,8 @@ export async function smallestWithin(encodings: Encoding[], aim: number, pace: P
   const rival = ranked.find(({ encoding }) => encoding.kind !== best.encoding.kind);
   const isClose = rival && !hurried && Date.now() < deadline && estimate(rival) <= CONTENDING * estimate(best);
   const contenders = isClose ? [best, rival] : [best];
-  const results = await Promise.all(contenders.map((each) => encodeChecked(each, aim, deadline)));
-  const sound = results.filter((result) => result.isSound).sort((a, b) => a.bytes.length - b.bytes.length);
-  if (sound.length > 0) return sound;
+  const results = await smallestSound(contenders, aim, deadline);
+  if (results[0]!.isSound) return results;
   const others = tried.filter((each) => !contenders.includes(each)).map(({ encoding }) => encoding);
   if (others.length === 0 || Date.now() > deadline) return results;
   // The rest may be unable to meet the aim at all, and then they are no better.
@@ -67,21 +67,34 @@ export async function smallestWithin(encodings: Encoding[], aim: number, pace: P
   return rest[0]!.isSound ? rest : results;
 }
 
-/** Encodes the whole picture, and again more finely if some part came out much worse than the sample. */
-async function encodeChecked(contender: Contender, aim: number, deadline: number): Promise<Checked> {
-  const { encoding } = contender;
-  const { highest, stepsPerDoubling } = encoding.dial;
-  let { setting } = contender;
-  for (let redos = 0; ; redos++) {
-    const began = Date.now();
-    const bytes = await encoding.encode(setting);
-    const hasTime = 2 * Date.now() - began < deadline;
-    const worst = (hasTime && (await encoding.worstRegion?.(bytes, setting))) || 0;
-    const excess =
-      Math.max(worst, setting === contender.setting ? contender.distortion : 0) / (aim * WORST_REGION_SLACK);
-    if (excess <= 1 || setting === highest || redos === MAX_REDOS)
-      return { encoding, setting, bytes, isSound: excess <= 1 };
-    setting = Math.min(highest, setting + Math.ceil(stepsPerDoubling * Math.log2(excess * 1.08) * (1 + redos)));
+/**
+ * Encodes the whole picture with each. While the smallest has a part much worse than the sample, it is encoded again
+ * more finely, and may lose its place. Only the first result has been checked.
+ */
+async function smallestSound(contenders: Contender[], aim: number, deadline: number): Promise<Checked[]> {
+  const began = Date.now();
+  const attempts = await Promise.all(
+    contenders.map(async (each) => ({
+      ...each,
+      bytes: await each.encoding.encode(each.setting),
+      redos: 0,
+      isSound: true,
+    })),
+  );
+  const redoTime = Date.now() - began;
+  for (;;) {
+    attempts.sort((a, b) => Number(b.isSound) - Number(a.isSound) || a.bytes.length - b.bytes.length);
+    const first = attempts[0]!;
+    const { encoding, setting, bytes, redos } = first;
+    if (!first.isSound || Date.now() + redoTime > deadline) return attempts;
+    const worst = Math.max(redos === 0 ? first.distortion : 0, (await encoding.worstRegion?.(bytes, setting)) ?? 0);
+    const excess = worst / (aim * WORST_REGION_SLACK);
+    if (excess <= 1) return attempts.filter(({ isSound }) => isSound);
+    const { highest, stepsPerDoubling } = encoding.dial;
+    first.isSound = setting < highest && first.redos++ < MAX_REDOS;
+    if (!first.isSound) continue;
+    first.setting = Math.min(highest, setting + Math.ceil(stepsPerDoubling * Math.log2(excess * 1.08) * (1 + redos)));
+    first.bytes = await encoding.encode(first.setting);
   }
 }
 
