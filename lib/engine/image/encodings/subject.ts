@@ -58,7 +58,9 @@ export type Writer = (picture: Picture, isTrial: boolean) => Promise<Buffer>;
 
 /** An encoding by a codec that has a quality setting of its own. */
 export function lossyEncoding(subject: Subject, dial: Dial, writerAt: (setting: number) => Writer): Encoding {
-  const { picture, sample, strictness } = subject;
+  const { picture, sample } = subject;
+  // The larger the picture, the worse its worst part, and the more a second encoding costs.
+  const strictness = subject.strictness * (area(picture) > 8e6 ? 1.08 : 1);
   return {
     kind: "lossy",
     dial,

@@ -12,6 +12,9 @@ export const MAX_LOSSLESS_WEBP_PIXELS = 40e6;
 const qualityAt = (setting: number) => Math.round(100 - 100 * (1 - setting / 100) ** 1.6);
 const DIAL = { lowest: 5, highest: 94, usual: 58, stepsPerDoubling: 24 };
 
+/** Lower than this, letters and lines smear here and there, in places that a sample easily misses. */
+const DRAWN_DIAL = { ...DIAL, lowest: 42 };
+
 const timing = ({ animation }: Picture) => ({ delay: animation?.delays, loop: animation?.loop });
 
 /** Effort above 4 doubles the time for half a per cent. Sharp colour doubles it too, and is worth that at edges. */
@@ -46,7 +49,7 @@ export const webp: Codec = {
       return [withMetadata(subject)(fixedEncoding(subject, "lossless", write))];
     const encodings = [
       fits && isDrawn && paletteEncoding(subject, (indexed, isTrial) => write(expanded(indexed), isTrial)),
-      lossyEncoding(subject, DIAL, (setting) => lossyWriter(subject, qualityAt(setting))),
+      lossyEncoding(subject, isDrawn ? DRAWN_DIAL : DIAL, (setting) => lossyWriter(subject, qualityAt(setting))),
       fits && (isDrawn || !wasLossy) && fixedEncoding(subject, "lossless", write),
     ];
     return encodings.filter((encoding) => !!encoding).map(withMetadata(subject));

@@ -93,7 +93,7 @@ async function smallestSound(contenders: Contender[], aim: number, deadline: num
     const { highest, stepsPerDoubling } = encoding.dial;
     first.isSound = setting < highest && first.redos++ < MAX_REDOS;
     if (!first.isSound) continue;
-    first.setting = Math.min(highest, setting + Math.ceil(stepsPerDoubling * Math.log2(excess * 1.08) * (1 + redos)));
+    first.setting = Math.min(highest, setting + Math.ceil(stepsPerDoubling * Math.log2(excess * 1.12) * (1 + redos)));
     first.bytes = await encoding.encode(first.setting);
   }
 }
