@@ -2,6 +2,8 @@ import type { Value } from "../file/objects.ts";
 import { largestScale, type Matrix, scaling } from "./matrix.ts";
 import { type Operation, rounder, tidy } from "./rounding.ts";
 
+const roundBaseline = rounder(1e-5);
+
 /**
  * Respells the positioning within one text object. Short relative moves repeat, where absolute matrices do not.
  * Each rounding error is carried into the next move, so errors never add up.
@@ -26,17 +28,16 @@ export class TextPlacement {
       const isFirst = this.written[0] === 0 && this.written[1] === 0 && a === 1 && d === 1;
       if (step > 0 || isFirst) return this.move((x - this.written[0]) / a, (y - this.written[1]) / d, step);
     }
-    const round = rounder(step);
     this.matrix = matrix;
-    this.written = [round(x), round(y)];
+    this.written = [b === 0 ? rounder(step)(x) : x, y];
     return ["Tm", [...matrix, ...this.written]];
   }
 
   move(x: number, y: number, step: number): Operation {
     const round = rounder(step / largestScale(this.matrix));
     const [wantedX, wantedY] = [tidy(x + this.lag[0]), tidy(y + this.lag[1])];
-    // A line that stays on its baseline must be seen to, or text extraction may split it.
-    const [dx, dy] = [round(wantedX), y === 0 ? 0 : round(wantedY)];
+    // Viewers snap a baseline to whole pixels, so the least change may move a whole line by one.
+    const [dx, dy] = [round(wantedX), step > 0 ? roundBaseline(wantedY) : wantedY];
     this.lag = [wantedX - dx, wantedY - dy];
     this.moved(dx, dy);
     return ["Td", [dx, dy]];

@@ -31,7 +31,8 @@ export function writePdf(document: PdfDocument, { objectStreams = false, deflate
   const { encryption } = document;
   const trailer = new Dict(document.trailer).assign({ Encrypt: encryption && new Dict(encryption.dict) });
   const handler = trailer.dict("Encrypt");
-  if (handler) handler.indirect = true;
+  // A reader needs all of it before it can open any object stream.
+  for (const part of handler ? reachable(handler) : []) if (part instanceof Dict) part.indirect = part === handler;
   const standsAlone = (object: Container) => !objectStreams || object instanceof Stream || object === handler;
   const indirect = indirectObjects(trailer);
   const [packed, alone] = [byKind(indirect.filter((object) => !standsAlone(object))), indirect.filter(standsAlone)];

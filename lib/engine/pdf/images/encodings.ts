@@ -47,8 +47,8 @@ export const bytesOf = ({ data, entries }: Pick<Encoding, "data" | "entries">) =
 
 /** The best other way to store a picture, if any is worth trying. It may still be larger than the present one. */
 export async function bestEncoding(picture: Picture, use: Use, pass: Pass): Promise<Encoding | undefined> {
-  if (isBilevel(picture))
-    return picture.codec === "JBIG2Decode" ? undefined : bilevel(await loadBilevel(picture), {}, pass);
+  if (picture.codec === "JBIG2Decode") return undefined;
+  if (isBilevel(picture)) return bilevel(await loadBilevel(picture), {}, pass);
   const { stream, codec, bits, width, height, channels } = picture;
   // A colour key names the very samples that are clear.
   if (Array.isArray(stream.get("Mask"))) return undefined;
@@ -72,8 +72,9 @@ export async function bestEncoding(picture: Picture, use: Use, pass: Pass): Prom
     codec === "DCTDecode" && toBeat > stream.data.length * BEYOND_REPACKING
       ? repackedJpeg(picture, isLossy(pass.fidelity))
       : undefined;
-  if (repacked && repacked.length < toBeat)
+  if (repacked && repacked.length < toBeat) {
     return { data: repacked, kind: "image_repacked", entries: { Filter: "DCTDecode" } };
+  }
   return toBeat < stream.data.length ? lossy : undefined;
 }
 
@@ -96,16 +97,22 @@ async function lossyEncoding(
 ): Promise<Encoding | undefined> {
   if (levelOf(picture.stream.data) >= Number(pass.fidelity.level.toFixed(2))) return undefined;
   const keepsSize = isSameSize(sizeAt(pass.fidelity.dpi, picture, use.drawn), picture);
+
   if (keepsSize && picture.codec === "DCTDecode" && coarsenessOf(picture) >= pass.fidelity.coarseJpeg) return undefined;
   const pixels = inFewestChannels(await resampled(picture, whole, use, pass), picture, use, GREY_TOLERANCE);
   const kind = isSameSize(pixels, picture) ? "image_recompressed" : "image_resampled";
   const allowance = (1 - pass.fidelity.similarity) * (kind === "image_resampled" ? LEFT_AFTER_RESAMPLING : 1);
   const fidelity = { ...pass.fidelity, similarity: 1 - allowance };
   const dpi = 72 * Math.sqrt((pixels.width * pixels.height) / (use.drawn.width * use.drawn.height));
+  const isDrawing = !picture.codec && flatShare(whole ?? pixels) >= DRAWING;
+  // Viewers divide a matted picture by its mask, which magnifies any error along a drawing's edges.
+  if (use.isPaired && (isDrawing || use.isMask)) {
+    return keepsSize ? undefined : deflated(rowsOf(pixels, picture, use), pixels, picture, kind, pass);
+  }
   const mayBeJpeg = [1, 3, 4].includes(pixels.channels) && (!use.isMask || picture.codec !== undefined);
   const data = mayBeJpeg ? await fittingJpeg(pixels, dpi, picture.isRgb, fidelity) : undefined;
   const jpeg = data && ({ data, kind, entries: { ...entriesFor(pixels, picture), Filter: "DCTDecode" } } as const);
-  if (jpeg && (picture.codec || flatShare(whole ?? pixels) < DRAWING)) return jpeg;
+  if (jpeg && !isDrawing) return jpeg;
 
   const toBeat = jpeg ? jpeg.data.length / WORTH_RINGING : Infinity;
   if (jpeg && leastDeflated(pixels) > toBeat) return jpeg;
