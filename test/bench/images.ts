@@ -1,6 +1,6 @@
 // Each image result beside the bytes that a peer needs for the same distortion, as SSIMULACRA judges it.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import sharp from "sharp";
@@ -94,11 +94,8 @@ async function measure({ peer, operation, settings, prepare, args }, path, scrat
   return { ours, usual: curve[0], equal: ours.size / sizeAt(curve, ours.distortion) };
 }
 
-/** Prints a table for each peer that is installed and has files in the folder. */
-export async function benchImages(folder: string) {
-  const paths = readdirSync(folder, { recursive: true })
-    .map((name) => join(folder, String(name)))
-    .sort();
+/** Prints a table for each peer that is installed and has files among these, in the balanced mode. */
+export async function benchImages(paths: string[]) {
   const scratch = mkdtempSync(join(tmpdir(), "filemill-bench-"));
   try {
     for (const contest of CONTESTS) {

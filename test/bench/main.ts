@@ -1,6 +1,7 @@
 // Usage: npm run bench -- <folder> [high|balanced|strong ...]
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { benchImages } from "./images.ts";
 import { benchPdfs } from "./pdf.ts";
 
 const MODES = ["high", "balanced", "strong"];
@@ -19,3 +20,4 @@ await benchPdfs(
   files.filter((file) => /\.pdf$/i.test(file)),
   modes,
 );
+await benchImages(files);

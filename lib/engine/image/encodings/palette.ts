@@ -6,6 +6,8 @@ import { checkOf, type Subject } from "./subject.ts";
 
 /** Bands and shifted colours are disliked more than the measure says. */
 const PALETTE_STRICTNESS = 1.6;
+/** A screenshot's sample is its photos and icons, if it has any. They should not cost all the rest its palette. */
+const FULL_PALETTE_LEEWAY = 0.82;
 const STEPS_PER_BIT = 4;
 /** From 16 colours, enough for smooth edges on text, to 256. */
 const DIAL = { lowest: 4 * STEPS_PER_BIT, highest: 8 * STEPS_PER_BIT, usual: 6 * STEPS_PER_BIT, stepsPerDoubling: 4 };
@@ -36,12 +38,13 @@ export function paletteEncoding(
 
   return {
     kind: "palette",
-    // With fewer than all 256, a photo loses its faint tints long before the measure objects.
-    dial: subject.isDrawn ? DIAL : { ...DIAL, lowest: DIAL.highest },
+    // With fewer than 128 colours, a photo loses its faint tints long before the measure objects.
+    dial: subject.isDrawn ? DIAL : { ...DIAL, lowest: DIAL.highest - STEPS_PER_BIT },
     async trial(setting) {
       const indexed = remapped(sample, paletteAt(setting));
       const writing = write(indexed, true);
-      const distortion = strictnessAt(setting) * subject.distortionOf(expanded(indexed));
+      const leeway = subject.isDrawn && setting === DIAL.highest ? FULL_PALETTE_LEEWAY : 1;
+      const distortion = leeway * strictnessAt(setting) * subject.distortionOf(expanded(indexed));
       return { distortion, sampleBytes: (await writing).length };
     },
     encode: (setting) => write(remapped(picture, paletteAt(setting)), false),

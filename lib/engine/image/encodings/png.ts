@@ -13,8 +13,8 @@ import { deepPng } from "./deep.ts";
 import { atPaletteQuality, hasFewColours, paletteEncoding } from "./palette.ts";
 import { checkOf, finishedBy, fixedEncoding, type Subject } from "./subject.ts";
 
-const ROUNDING_STEPS = [15, 13, 11, 9, 8, 7, 6, 5, 4, 3, 2];
-const ROUNDING_DIAL = { lowest: 0, highest: ROUNDING_STEPS.length - 1, usual: 1, stepsPerDoubling: 4 };
+const ROUNDING_STEPS = [13, 11, 9, 8, 7, 6, 5, 4, 3, 2];
+const ROUNDING_DIAL = { lowest: 0, highest: ROUNDING_STEPS.length - 1, usual: 0, stepsPerDoubling: 4 };
 
 const needsColour = ({ metadata }: Subject) => spaceOf(metadata.profile) === "RGB ";
 

@@ -3,8 +3,8 @@
 
 export const AXES = 4;
 
-const RED_WEIGHT = 0.65;
-const BLUE_WEIGHT = 0.5;
+const RED_WEIGHT = 0.6;
+const BLUE_WEIGHT = 0.45;
 const ALPHA_WEIGHT = 0.5;
 /** Sets opaque and clear colours so far apart from the rest that they stay what they are. */
 const GULF = 400;
