@@ -1,5 +1,5 @@
 import { formatOfName } from "../contract/formats.ts";
-import type { Operation } from "../contract/operations.ts";
+import { type Operation, takes } from "../contract/operations.ts";
 import type { Target } from "./batch/destinations.ts";
 import { summarise } from "./batch/outcome.ts";
 import { progressDisplay } from "./batch/progress.ts";
@@ -60,8 +60,7 @@ async function targetOf(inputs: string[], output: string | undefined): Promise<T
 }
 
 async function processorFor(operation: Operation, { url, jobs }: ProcessFlags): Promise<Processor> {
-  if (!url)
-    return localProcessor(operation === "compress-pdf" || operation === "convert-pdf" ? ensurePrograms() : {}, jobs);
+  if (!url) return localProcessor(takes(operation, "pdf") ? ensurePrograms() : {}, jobs);
   const client = clientFor(url);
   // A wrong address is said once and soon, not after every file's retries. A service that is only busy is waited for.
   await client.health({ retries: 4 }).catch((error) => {

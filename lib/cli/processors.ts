@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { FilemillClient, type Progress, type TaskRequest } from "../client/index.ts";
 import { MAX_FILE_BYTES, MAX_RESULT_BYTES } from "../contract/ceilings.ts";
-import { FORMATS, type Format } from "../contract/formats.ts";
+import { type Format, formatOfMediaType } from "../contract/formats.ts";
 import type { Note } from "../contract/notes.ts";
 import { readLocalSettings } from "../contract/settings.ts";
 import type { Job } from "../engine/job.ts";
@@ -63,7 +63,7 @@ export function remoteProcessor(client: FilemillClient, parallelism = REMOTE_PAR
     parallelism,
     async process({ bytes, operation, options }, watch) {
       const result = await client.process(bytes, { operation, ...options } as TaskRequest, watch);
-      const format = (Object.keys(FORMATS) as Format[]).find((each) => FORMATS[each].mediaType === result.mediaType);
+      const format = formatOfMediaType(result.mediaType);
       if (!format) throw new Error(`The service answered with ${result.mediaType}, which this release does not know.`);
       return { ...result, format };
     },

@@ -31,3 +31,6 @@ export function formatOfName(name: string): Format | undefined {
   const format = (Object.keys(FORMATS) as Format[]).find((each) => FORMATS[each].extension === extension);
   return format ?? OTHER_EXTENSIONS[extension];
 }
+
+export const formatOfMediaType = (mediaType: string) =>
+  (Object.keys(FORMATS) as Format[]).find((format) => FORMATS[format].mediaType === mediaType);

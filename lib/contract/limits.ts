@@ -5,7 +5,7 @@ const WANTED = "a whole number above 0, or null for no limit";
 const limit = (description: string) => z.int(WANTED).min(1, WANTED).nullable().describe(description);
 const SIZE_WANTED = `a number of bytes from 1 to ${MAX_FILE_BYTES}, or null for that ceiling`;
 
-export const limitsSchema = z.strictObject({
+const limitsSchema = z.strictObject({
   window: limit("Creates in one window."),
   windowSeconds: z
     .int("a whole number of seconds")
@@ -29,7 +29,7 @@ export interface LimitSet {
 const common = { burst: 20, maxFileBytes: MAX_FILE_BYTES };
 const strangers = { ...common, window: 20, windowSeconds: 3600, daily: null, concurrent: null };
 
-export const LIMIT_PRESETS = {
+const LIMIT_PRESETS = {
   reference: {
     anonymous: strangers,
     key: { ...common, window: 60, windowSeconds: 60, daily: 2000, concurrent: 5 },

@@ -12,7 +12,7 @@ const wholeNumber = (min: number, max?: number) => {
   return max ? schema.max(max, wanted) : schema;
 };
 
-export const COMPRESSION_MODES = ["high", "balanced", "strong", "lossless"] as const;
+const COMPRESSION_MODES = ["high", "balanced", "strong", "lossless"] as const;
 export type CompressionMode = (typeof COMPRESSION_MODES)[number];
 
 const compressionMode = (byDefault: CompressionMode) =>
@@ -101,6 +101,9 @@ export const OPERATIONS = {
 
 export type Operation = keyof typeof OPERATIONS;
 export const OPERATION_NAMES = Object.keys(OPERATIONS) as [Operation, ...Operation[]];
+
+export const takes = (operation: Operation, format: InputFormat) =>
+  (OPERATIONS[operation].takes as readonly InputFormat[]).includes(format);
 
 /** An operation's options with their defaults filled in. */
 export type Options<Name extends Operation = Operation> = z.output<(typeof OPERATIONS)[Name]["options"]>;

@@ -58,7 +58,7 @@ export const taskSchema = z.object({
 
 export const historySchema = z.object({ tasks: z.array(taskSchema), nextCursor: z.string().nullable() });
 
-export const usageTotalsSchema = z.object({
+const usageTotalsSchema = z.object({
   tasks: count,
   failed: count,
   bytesIn: count,

@@ -1,7 +1,7 @@
 import { fileTypeFromBuffer } from "file-type";
 import { ServiceError } from "../contract/errors.ts";
 import { FORMATS, IMAGE_FORMATS, type InputFormat } from "../contract/formats.ts";
-import { OPERATION_NAMES, OPERATIONS, type Operation } from "../contract/operations.ts";
+import { OPERATION_NAMES, OPERATIONS, type Operation, takes } from "../contract/operations.ts";
 import { oneOf, quoted } from "../contract/wording.ts";
 
 /** How far in a PDF header may start. Mail headers can be long, so it is more than the usual 1,024 bytes. */
@@ -58,9 +58,6 @@ export async function detectFormat(bytes: Buffer, operation: Operation, declared
   }
   return format;
 }
-
-const takes = (operation: Operation, format: InputFormat) =>
-  (OPERATIONS[operation].takes as readonly InputFormat[]).includes(format);
 
 /** A supported format, or the name of another one, or neither. */
 async function sniff(bytes: Buffer): Promise<{ format?: InputFormat; other?: string }> {

@@ -8,11 +8,11 @@ import { quoted } from "../contract/wording.ts";
 import type { Services } from "../service/services.ts";
 import { drain } from "./body.ts";
 import type { AppEnv, Door, Exchange } from "./door.ts";
-import type { Route } from "./route.ts";
+import { type Route, routerPath } from "./route.ts";
 
 export type App = Hono<AppEnv>;
 
-export const EXPOSED_HEADERS = [
+const EXPOSED_HEADERS = [
   "Content-Disposition",
   "Content-Length",
   "Retry-After",
@@ -22,18 +22,18 @@ export const EXPOSED_HEADERS = [
   "X-RateLimit-Reset",
   "X-RateLimit-Daily-Remaining",
 ];
-export const ALLOWED_HEADERS = ["Content-Type", "Idempotency-Key", "X-API-Key", "X-Task-Access-Token"];
+const ALLOWED_HEADERS = ["Content-Type", "Idempotency-Key", "X-API-Key", "X-Task-Access-Token"];
 
 /** These take no cookie, so any origin may call them. */
 const OPEN_TO_BROWSERS = ["/tasks/*", "/uploads/*", "/usage", "/health", "/openapi.json"];
 
-/** The HTTP layer: `app.fetch(request, connection)` gives the response. A door serves all routes, or only some. */
+/** The HTTP layer: `app.fetch(request, arrival)` gives the response. A door serves all routes, or only some. */
 export function createApp(routes: readonly Route[], services: Services, door: Door): App {
   const app = new Hono<AppEnv>({ strict: false });
   app.use((exchange, next) => frame(exchange, next, services, door));
   const allowBrowsers = cors({ allowHeaders: ALLOWED_HEADERS, exposeHeaders: EXPOSED_HEADERS, maxAge: 7200 });
   for (const path of OPEN_TO_BROWSERS) app.use(API_PREFIX + path, allowBrowsers);
-  for (const { method, path, handle } of routes) app.on(method, API_PREFIX + path.replace(/\{(\w+)\}/g, ":$1"), handle);
+  for (const { method, path, handle } of routes) app.on(method, API_PREFIX + routerPath(path), handle);
   app.notFound((exchange) => {
     const message = `There is no route ${exchange.req.method} ${quoted(exchange.req.path)}. See ${API_PREFIX}/openapi.json.`;
     return errorResponse(new ServiceError("unknown_route", message), exchange);

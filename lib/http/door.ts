@@ -19,7 +19,7 @@ export interface Door {
 }
 
 /** What a door knows about one request, passed as the second argument of `app.fetch`. */
-export interface Connection {
+export interface Arrival {
   /** The addresses that the request came through, nearest last: see `hopsOf`. */
   hops: readonly string[];
   /** The platform's own id, if it has one. */
@@ -27,7 +27,7 @@ export interface Connection {
 }
 
 export interface AppEnv {
-  Bindings: Connection;
+  Bindings: Arrival;
   Variables: { services: Services; door: Door; requestId: string };
 }
 

@@ -1,40 +1,44 @@
 import { finished } from "node:stream/promises";
 import busboy from "busboy";
-import { MB, MULTIPART_ALLOWANCE_BYTES } from "../contract/ceilings.ts";
+import { MULTIPART_ALLOWANCE_BYTES } from "../contract/ceilings.ts";
 import { ServiceError } from "../contract/errors.ts";
+import { fileTooLarge } from "../contract/file-too-large.ts";
 import { quoted } from "../contract/wording.ts";
 import type { Form, SentFile } from "../service/tasks/submission.ts";
-import { fileTooLarge } from "../service/tasks/uploads.ts";
 import { chunksOf } from "./body.ts";
 
 const MAX_PARTS = 64;
 const MAX_FIELD_BYTES = 8 * 1024;
-/** Files are held in memory, so all that a process is receiving share this much. */
-const MAX_BYTES_IN_FLIGHT = 640 * MB;
 
-let bytesInFlight = 0;
+export interface FormGuards {
+  /** Told the size of each chunk before it is kept. It may throw a refusal. */
+  hold?(bytes: number): void;
+  /** Given the fields so far, before any of the file is kept. It may throw a refusal. */
+  beforeFile?(fields: Form["fields"]): void;
+}
 
 const malformed = (why: string, cause?: unknown) =>
   new ServiceError("malformed_body", `The multipart body ${why}.`, { cause });
 
 /** Reads a form with text fields and at most one file, in the field `file`. */
-export async function readForm(request: Request, maxFileBytes: number): Promise<Form> {
+export async function readForm(
+  request: Request,
+  maxFileBytes: number,
+  { hold, beforeFile }: FormGuards = {},
+): Promise<Form> {
   const parser = parserFor(request.headers.get("content-type") ?? "", maxFileBytes);
   const maxBodyBytes = maxFileBytes + MULTIPART_ALLOWANCE_BYTES;
   const announcedBytes = Number(request.headers.get("content-length"));
   if (announcedBytes > maxBodyBytes) throw fileTooLarge(maxFileBytes);
 
-  const parts = collectParts(parser, announcedBytes || maxBodyBytes, maxFileBytes);
+  const parts = collectParts(parser, announcedBytes || maxBodyBytes, maxFileBytes, beforeFile);
   const parsed = finished(parser).catch((cause) => parts.refuse(malformed("is malformed or cut short", cause)));
   let received = 0;
   try {
     for await (const chunk of chunksOf(request)) {
       received += chunk.length;
-      bytesInFlight += chunk.length;
       if (received > maxBodyBytes) throw fileTooLarge(maxFileBytes);
-      if (bytesInFlight > MAX_BYTES_IN_FLIGHT) {
-        throw new ServiceError("busy", "Too many uploads are under way. Try again shortly.", { retryAfterSeconds: 5 });
-      }
+      hold?.(chunk.length);
       parser.write(chunk);
       parts.throwIfRefused();
     }
@@ -43,7 +47,6 @@ export async function readForm(request: Request, maxFileBytes: number): Promise<
     parts.throwIfRefused();
     return parts.form();
   } finally {
-    bytesInFlight -= received;
     parser.destroy();
   }
 }
@@ -67,7 +70,12 @@ function parserFor(contentType: string, maxFileBytes: number): busboy.Busboy {
   }
 }
 
-function collectParts(parser: busboy.Busboy, maxBodyBytes: number, maxFileBytes: number) {
+function collectParts(
+  parser: busboy.Busboy,
+  maxBodyBytes: number,
+  maxFileBytes: number,
+  beforeFile: FormGuards["beforeFile"],
+) {
   const fields = new Map<string, string>();
   let file: SentFile | undefined;
   let fileBytes = 0;
@@ -94,6 +102,11 @@ function collectParts(parser: busboy.Busboy, maxBodyBytes: number, maxFileBytes:
       refuse(
         new ServiceError("missing_file", `The file must be in the field file, not ${quoted(name)}.`, { field: "file" }),
       );
+    }
+    try {
+      beforeFile?.(fields);
+    } catch (error) {
+      refuse(error as ServiceError);
     }
     if (refusal) return void stream.resume();
     // Browsers and curl escape a quote in a file name as %22. The buffer's pages cost nothing until written.

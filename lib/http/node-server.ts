@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import type { App } from "./app.ts";
-import type { Connection } from "./door.ts";
+import type { Arrival } from "./door.ts";
 
 /** 20 MB in this time is about 35 KB a second. */
 const UPLOAD_SECONDS = 600;
@@ -11,10 +11,10 @@ const UPLOAD_SECONDS = 600;
 export async function listen(
   app: App,
   { port, host }: { port: number; host: string },
-  connectionOf: (incoming: IncomingMessage) => Connection,
+  arrivalOf: (incoming: IncomingMessage) => Arrival,
 ): Promise<Server> {
   const listener = getRequestListener(
-    (request, { incoming }) => app.fetch(request, connectionOf(incoming as IncomingMessage)),
+    (request, { incoming }) => app.fetch(request, arrivalOf(incoming as IncomingMessage)),
     {
       overrideGlobalObjects: false,
     },

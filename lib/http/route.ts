@@ -60,3 +60,6 @@ export function route<Query extends z.ZodObject, Body extends z.ZodType>(
   };
   return { ...description, handle };
 }
+
+/** OpenAPI's `{name}` as the router's `:name`. */
+export const routerPath = (path: string) => path.replace(/\{(\w+)\}/g, ":$1");

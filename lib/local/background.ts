@@ -1,8 +1,8 @@
 import { SECOND } from "../service/clock.ts";
-import type { Services } from "../service/services.ts";
+import { bestEffort, type Services } from "../service/services.ts";
 import { sweep } from "../service/tasks/sweep.ts";
 import { processTask } from "../service/tasks/worker.ts";
-import type { LocalQueue } from "./sqlite-queue.ts";
+import type { Delivery, LocalQueue } from "./sqlite-queue.ts";
 
 const SWEEP_EVERY = 3 * SECOND;
 const LOOK_FOR_RETRIES_EVERY = SECOND / 2;
@@ -11,38 +11,34 @@ const RETRY_SECONDS = 3;
 /** Takes one message after another until `stop`. */
 export async function work(queue: LocalQueue, services: Services, stop: AbortSignal): Promise<void> {
   while (!stop.aborted) {
-    let delivery: ReturnType<LocalQueue["receive"]>;
-    try {
-      delivery = queue.receive();
-      if (!delivery) {
-        await nextMessage(queue, stop);
-        continue;
-      }
-      const disposition = await processTask(delivery.taskId, services, stop);
-      if (disposition.done) delivery.acknowledge();
-      else delivery.retryAfter(disposition.retryAfterSeconds);
-    } catch (error) {
-      services.log.error("Delivery failed", { taskId: delivery?.taskId, error });
-      if (delivery) delivery.retryAfter(RETRY_SECONDS);
-      else await nextMessage(queue, stop);
-    }
+    if (!(await deliverOne(queue, services, stop))) await pause(LOOK_FOR_RETRIES_EVERY, stop, queue.events);
   }
+}
+
+/** False if no message was due. Never rejects. */
+export async function deliverOne(queue: LocalQueue, services: Services, stop?: AbortSignal): Promise<boolean> {
+  let delivery: Delivery | undefined;
+  try {
+    delivery = queue.receive();
+    if (!delivery) return false;
+    const disposition = await processTask(delivery.taskId, services, stop);
+    if (disposition.done) delivery.acknowledge();
+    else delivery.retryAfter(disposition.retryAfterSeconds);
+  } catch (error) {
+    services.log.error("Delivery failed", { taskId: delivery?.taskId, error });
+    delivery?.retryAfter(RETRY_SECONDS);
+  }
+  return delivery !== undefined;
 }
 
 /** The service's sweep goes first: it turns expired tasks into history, which the purge would otherwise take. */
 export async function keepSweeping(purge: (now: number) => void, services: Services, stop: AbortSignal): Promise<void> {
   while (!stop.aborted) {
-    try {
-      await sweep(services);
-      purge(services.clock.now());
-    } catch (error) {
-      services.log.error("Sweep failed", { error });
-    }
+    await sweep(services).catch((error) => services.log.error("Sweep failed", { error }));
+    await bestEffort("purge old records", services, async () => purge(services.clock.now()));
     await pause(SWEEP_EVERY, stop);
   }
 }
-
-const nextMessage = (queue: LocalQueue, stop: AbortSignal) => pause(LOOK_FOR_RETRIES_EVERY, stop, queue.events);
 
 function pause(milliseconds: number, stop: AbortSignal, events?: LocalQueue["events"]): Promise<void> {
   return new Promise((resolve) => {

@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 
-export type Connection = Database.Database;
+export type Sqlite = Database.Database;
 
 export class DataFolderError extends Error {
   override readonly name = "DataFolderError";
@@ -20,7 +20,7 @@ const SCHEMA = `
 `;
 
 /** Opens the folder's database for this process alone. */
-export function openDatabase(folder: string): { database: Connection; close(): void } {
+export function openDatabase(folder: string): { database: Sqlite; close(): void } {
   const lock = lockFolder(folder);
   const path = join(folder, "filemill.db");
   // Made here first, because SQLite would let everyone read it. Its log takes the same mode.
@@ -40,7 +40,7 @@ export function openDatabase(folder: string): { database: Connection; close(): v
 }
 
 /** An open transaction is a lock that the system drops however its holder ends, so none is ever stale. */
-function lockFolder(folder: string): Connection {
+function lockFolder(folder: string): Sqlite {
   const lock = new Database(join(folder, "lock"));
   try {
     lock.exec("PRAGMA busy_timeout = 1000; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
@@ -55,7 +55,7 @@ function lockFolder(folder: string): Connection {
 }
 
 /** Prepares each statement once. */
-export function statements(database: Connection) {
+export function statements(database: Sqlite) {
   const prepared = new Map<string, Database.Statement>();
   const prepare = (sql: string) => prepared.get(sql) ?? prepared.set(sql, database.prepare(sql)).get(sql);
   return {

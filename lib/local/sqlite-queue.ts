@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { SECOND } from "../service/clock.ts";
 import type { Clock, Queue } from "../service/ports.ts";
-import { type Connection, statements } from "./database.ts";
+import { type Sqlite, statements } from "./database.ts";
 
 export interface Delivery {
   taskId: string;
@@ -16,7 +16,7 @@ export interface LocalQueue extends Queue {
 }
 
 /** Both lanes in one line. Who holds a message, and until when, is kept in memory: after a restart all are due. */
-export function sqliteQueue(database: Connection, clock: Clock): LocalQueue {
+export function sqliteQueue(database: Sqlite, clock: Clock): LocalQueue {
   const { run, rows } = statements(database);
   const hiddenUntil = new Map<number, number>();
   const events = new EventEmitter<{ sent: [] }>().setMaxListeners(0);

@@ -8,7 +8,7 @@ import {
   STORED_FORMAT,
   type StoredRecord,
 } from "../service/ports.ts";
-import { type Connection, statements } from "./database.ts";
+import { type Sqlite, statements } from "./database.ts";
 
 interface Row {
   part: string;
@@ -28,7 +28,7 @@ const recordOf = ({ part, sort, format, revision, data }: Row): StoredRecord => 
 });
 
 /** Each primitive reads and writes without yielding, and one process has the database: that makes it atomic. */
-export function sqliteRecords(database: Connection): Records & { purge(now: number): void } {
+export function sqliteRecords(database: Sqlite): Records & { purge(now: number): void } {
   const { run, row, rows } = statements(database);
 
   function read({ partition, sort }: RecordKey): StoredRecord | undefined {

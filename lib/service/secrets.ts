@@ -1,6 +1,7 @@
 import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { readDocument, reviseDocument } from "./documents.ts";
-import { remembered, type Services } from "./services.ts";
+import { remembered } from "./instance-memory.ts";
+import type { Services } from "./services.ts";
 
 const SECRET_KEY = { partition: "secret", sort: "token" };
 
@@ -9,7 +10,7 @@ interface StoredSecret {
 }
 
 /** Made by the first instance that needs it, and unwrapped once by each: polling costs no call to the key service. */
-const signingSecret = remembered(Number.POSITIVE_INFINITY, async ({ records, keys }) => {
+export const signingSecret = remembered(Number.POSITIVE_INFINITY, async ({ records, keys }) => {
   let stored = (await readDocument<StoredSecret>(records, SECRET_KEY))?.value;
   if (!stored) {
     const fresh = { wrapped: (await keys.wrap(randomBytes(32))).toString("base64") };

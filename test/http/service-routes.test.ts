@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { MB } from "../../lib/contract/ceilings.ts";
 import { OPERATION_NAMES } from "../../lib/contract/operations.ts";
 import { VERSION } from "../../lib/contract/version.ts";
+import { BODY_MEMORY, withBodyMemory } from "../../lib/http/body-memory.ts";
 import { expectRefusal, testService } from "../support/service.ts";
 
 const broken = () => Promise.reject(new Error("/secret/path is unreachable"));
@@ -21,6 +22,27 @@ describe("503", () => {
     expectRefusal(await service.call("GET", "/health"), 503, "queue_full");
     await service.work();
     service.clock.advance(5000);
+    expect((await service.create()).status).toBe(202);
+  });
+
+  it("comes for a full queue although expired tasks lie before it", async () => {
+    const service = testService({ FILEMILL_MAX_QUEUED: "2", FILEMILL_TASK_SECONDS: "60" });
+    await service.create();
+    service.clock.advance(60_000);
+    await service.create();
+    await service.create();
+    service.clock.advance(5000);
+    expectRefusal(await service.create(), 503, "queue_full");
+  });
+
+  it("comes for strangers first when uploads fill the memory", async () => {
+    const service = testService();
+    const { headers } = await service.newKey();
+    await withBodyMemory("stranger", async (hold) => {
+      hold(BODY_MEMORY.stranger);
+      expectRefusal(await service.create(), 503, "busy");
+      expect((await service.create({}, headers)).status).toBe(202);
+    });
     expect((await service.create()).status).toBe(202);
   });
 
@@ -45,6 +67,7 @@ describe("503", () => {
 
   it.each([
     ["files", "put", "storage_unavailable"],
+    ["keys", "unwrap", "storage_unavailable"],
     ["queue", "send", "storage_unavailable"],
     ["scanner", "scan", "scanner_unavailable"],
   ])("comes when %s.%s fails, costs nothing, and frees the Idempotency-Key", async (port, method, reason) => {

@@ -62,6 +62,8 @@ it("binds the form to its size, its name and five minutes", async () => {
     403,
     "invalid_token",
   );
+  const fileFirst = form({ file: file(PDF), ...ticket.fields });
+  expectRefusal(await service.call("POST", ticket.url, { body: fileFirst }), 403, "invalid_token", /before the file/);
   await fill(service, ticket);
   service.clock.advance(300_000);
   expectRefusal(await fill(service, ticket), 403, "invalid_token");

@@ -6,7 +6,7 @@ import { readSettings } from "../../lib/contract/settings.ts";
 import { createAccount } from "../../lib/service/accounts/accounts.ts";
 import { issueKey } from "../../lib/service/accounts/api-keys.ts";
 import { identify } from "../../lib/service/callers.ts";
-import { slotsInUse } from "../../lib/service/limits/slots.ts";
+import { freeSlot, takeSlot } from "../../lib/service/limits/slots.ts";
 import { createServices } from "../../lib/service/services.ts";
 import { deleteTask, getStatus, openResult } from "../../lib/service/tasks/access.ts";
 import { createTask } from "../../lib/service/tasks/create.ts";
@@ -202,8 +202,11 @@ export async function simulate(seed) {
     }
 
     const askAgain = async () => {
-      for (const { callerId } of promises.accepted.values()) {
-        assert.equal(await run("slots", (services) => slotsInUse(callerId, services)), 0, "a slot leaked");
+      for (const task of promises.accepted.values()) {
+        // The only slot of a caller whose limit is 1 can be had only if none is still held.
+        const probe = { ...task, taskId: "probe", holdsSlot: true };
+        const takeOnlySlot = (services) => takeSlot(probe, 1, services).then(() => freeSlot(probe, services));
+        assert.equal(await run("slots", takeOnlySlot), undefined, "a slot leaked");
       }
       for (const wish of wishes)
         assert.notEqual((await create(wish)).refused, "idempotency_race", "an Idempotency-Key is stuck");

@@ -63,7 +63,7 @@ describe.skipIf(SEED)("the simulation", () => {
         vi.spyOn(drafts, "abandonDraft").mockImplementation(async (taskId, services) => {
           if (await readTask(taskId, services))
             await services.records.remove({ partition: `task#${taskId}`, sort: "task" });
-          return "abandoned";
+          return { abandoned: true };
         }),
     ],
     "a slot that is counted and then taken": [

@@ -12,11 +12,11 @@ import { inspectJob } from "../../lib/engine/inspect.ts";
 import { runJob } from "../../lib/engine/operations.ts";
 import { hopsOf } from "../../lib/http/door.ts";
 import { wholeApp } from "../../lib/http/whole-app.ts";
+import { deliverOne } from "../../lib/local/background.ts";
 import { jsonLog } from "../../lib/local/json-log.ts";
 import { openDataFolder } from "../../lib/local/platform.ts";
 import { createServices } from "../../lib/service/services.ts";
 import { FILE_FOLDERS } from "../../lib/service/stored-files.ts";
-import { processTask } from "../../lib/service/tasks/worker.ts";
 import { textPdf } from "./samples.ts";
 import { workbench } from "./workbench.ts";
 
@@ -119,11 +119,7 @@ export function testService(settings = {}, { adapt = (ports) => ports, clock = f
 
   /** Handles every message that is due. */
   async function work() {
-    for (let delivery = storage.queue.receive(); delivery; delivery = storage.queue.receive()) {
-      const disposition = await processTask(delivery.taskId, services).catch(() => ({ retryAfterSeconds: 1 }));
-      if (disposition.done) delivery.acknowledge();
-      else delivery.retryAfter(disposition.retryAfterSeconds);
-    }
+    while (await deliverOne(storage.queue, services));
   }
 
   /** Creates a task and processes it. */

@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import { FORMATS, type Format, formatOfName, stemOf } from "../../contract/formats.ts";
-import type { Job } from "../../engine/job.ts";
 import type { Source } from "./sources.ts";
 
 export type Target = { file: string } | { folder: string } | { beside: true };
@@ -32,15 +31,6 @@ export function destinations(sources: Source[], target: Target) {
     claimed.set(resolve(path), source);
     return path;
   };
-}
-
-/** Where that is certain beforehand, an existing result is noticed before any work is spent. */
-export function foreseenFormat(job: Job): Format | undefined {
-  if (job.operation === "convert-image") return job.options.format;
-  if (job.operation === "convert-pdf") return job.options.format === "text" && !job.options.zip ? "text" : undefined;
-  return { "compress-pdf": "pdf", "convert-to-pdf": "pdf", "image-to-webp": "webp", "compress-image": job.format }[
-    job.operation
-  ] as Format;
 }
 
 export function requireFree(path: string): void {

@@ -1,13 +1,14 @@
 import { open } from "node:fs/promises";
 import { basename } from "node:path";
 import { hasReason, ServiceError } from "../../contract/errors.ts";
+import { fileTooLarge } from "../../contract/file-too-large.ts";
 import { FORMATS, type Format, formatOfName } from "../../contract/formats.ts";
 import { OPERATIONS, type Order } from "../../contract/operations.ts";
+import { resultFormatOf } from "../../contract/result-format.ts";
 import { detectFormat, SNIFFED_BYTES } from "../../engine/detect.ts";
 import type { Job } from "../../engine/job.ts";
-import { fileTooLarge } from "../../service/tasks/uploads.ts";
 import type { Processor } from "../processors.ts";
-import { destinations, foreseenFormat, requireFree, save, type Target } from "./destinations.ts";
+import { destinations, requireFree, save, type Target } from "./destinations.ts";
 import { describeError, type Outcome } from "./outcome.ts";
 import type { progressDisplay } from "./progress.ts";
 import type { Source } from "./sources.ts";
@@ -40,7 +41,8 @@ export async function runBatch({
       signal.throwIfAborted();
       if (source.error) throw source.error;
       const job = await jobFrom(input, order, processor.maxFileBytes);
-      const foreseen = "file" in target ? job.format : foreseenFormat(job);
+      // An existing result is noticed before any work is spent, where its name is certain.
+      const foreseen = "file" in target ? job.format : resultFormatOf(job, job.format);
       if (foreseen && !overwrite) requireFree(claim(source, foreseen));
       const onProgress = progress.update.bind(undefined, input);
       const { bytes, format, notes } = await processor.process(job, { name: basename(input), signal, onProgress });

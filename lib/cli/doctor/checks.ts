@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { type FilemillClient, FilemillError } from "../../client/index.ts";
 import { MAX_FILE_BYTES } from "../../contract/ceilings.ts";
-import { FORMATS, type Format } from "../../contract/formats.ts";
-import type { Operation } from "../../contract/operations.ts";
+import { FORMATS } from "../../contract/formats.ts";
+import { OPERATION_NAMES, takes } from "../../contract/operations.ts";
 import { parseOrder } from "../../contract/parse-order.ts";
+import { resultFormatOf } from "../../contract/result-format.ts";
 import { byteSize } from "../../contract/wording.ts";
 import { detectFormat } from "../../engine/detect.ts";
 import type { Programs } from "../../engine/programs/locate.ts";
@@ -20,27 +21,19 @@ export interface Check {
   isPrerequisite?: boolean;
 }
 
-const RESULT_FORMATS: Record<Operation, Format> = {
-  "compress-pdf": "pdf",
-  "convert-pdf": "png",
-  "convert-to-pdf": "pdf",
-  "compress-image": "jpeg",
-  "convert-image": "webp",
-  "image-to-webp": "webp",
-};
-
 export function operationChecks(processor: Processor, signal: () => AbortSignal): Check[] {
-  return (Object.keys(RESULT_FORMATS) as Operation[]).map((operation) => ({
+  return OPERATION_NAMES.map((operation) => ({
     name: operation,
     async run() {
-      const bytes = await (operation === "compress-pdf" || operation === "convert-pdf" ? samplePdf() : sampleImage());
+      const bytes = await (takes(operation, "pdf") ? samplePdf() : sampleImage());
       const job = {
         ...parseOrder(new Map([["operation", operation]])),
         bytes,
         format: await detectFormat(bytes, operation),
       };
       const result = Buffer.from((await processor.process(job, { name: "sample", signal: signal() })).bytes);
-      const wanted = RESULT_FORMATS[operation];
+      // Only the format of a drawn page is left open, and the sample has one page.
+      const wanted = resultFormatOf(job, job.format) ?? "png";
       const found = await detectFormat(result, wanted === "pdf" ? "compress-pdf" : "convert-image");
       if (found !== wanted) throw new Error(`The result is ${FORMATS[found].label}, not ${FORMATS[wanted].label}.`);
       if (operation.startsWith("compress") && result.length >= bytes.length)

@@ -1,4 +1,4 @@
-import { FORMATS, type Format, IMAGE_FORMATS, type InputFormat } from "../../contract/formats.ts";
+import { IMAGE_FORMATS, type InputFormat } from "../../contract/formats.ts";
 import type { Operation } from "../../contract/operations.ts";
 import { facts } from "../facts.ts";
 
@@ -42,9 +42,6 @@ export async function guessFormat(file: Blob): Promise<InputFormat | undefined> 
   const text = String.fromCharCode(...new Uint8Array(start));
   return SIGNATURES.find(([, signature]) => signature.test(text))?.[0];
 }
-
-export const formatOfMediaType = (mediaType: string) =>
-  (Object.keys(FORMATS) as Format[]).find((format) => FORMATS[format].mediaType === mediaType);
 
 export const operationsFor = (format: InputFormat | undefined) =>
   (Object.keys(OPERATION_TITLES) as Operation[]).filter(

@@ -1,12 +1,11 @@
 import { CircleAlert, CircleCheck, FileImage, FileText, LoaderCircle, Plus, X } from "lucide-preact";
-import { FORMATS, type Format } from "../../contract/formats.ts";
+import { FORMATS, type Format, formatOfMediaType } from "../../contract/formats.ts";
 import { change, size } from "../format.ts";
 import { Title } from "../parts/page.tsx";
 import { type Side, Stage } from "../preview/stage.tsx";
 import { FileButton } from "./file-button.tsx";
 import { chosenId, type Job, jobs, removeJob } from "./jobs.ts";
 import { OrderForm } from "./order-form.tsx";
-import { formatOfMediaType } from "./orders.ts";
 import { Outcome } from "./outcome.tsx";
 import { RequestCode } from "./request-code.tsx";
 

@@ -29,6 +29,9 @@ export interface Sandbox {
 const WEIGH_EVERY_MS = 100;
 const RETIRE_ABOVE_MB = 320;
 
+const tooCostly = (limit: string) =>
+  new ServiceError("too_costly", `The file is too costly to work on: it needs more than ${limit}.`, { field: "file" });
+
 export function startSandbox({ entry, scratchPrefix, memoryMb, environment }: SandboxSetup): Sandbox {
   const folder = mkdtempSync(scratchPrefix);
   const child = fork(entry, [folder], {
@@ -42,8 +45,10 @@ export function startSandbox({ entry, scratchPrefix, memoryMb, environment }: Sa
   let inHand: { resolve(output?: Output): void; reject(error: unknown): void } | undefined;
   let alive = true;
   let stderr = "";
+  let isOutOfHeap = false;
 
   child.stderr?.on("data", (text) => {
+    isOutOfHeap ||= (stderr + text).includes("heap out of memory");
     stderr = (stderr + text).slice(-2000);
   });
   child.on("message", (report: Report) => {
@@ -58,9 +63,10 @@ export function startSandbox({ entry, scratchPrefix, memoryMb, environment }: Sa
       rm(folder, { recursive: true, force: true, maxRetries: 3 }).then(resolve, () => resolve());
     };
     child.on("error", finish);
-    child.on("close", (status, signal) =>
-      finish(new Error(`The engine's process ended with ${signal ?? status}. ${stderr}`)),
-    );
+    child.on("close", (status, signal) => {
+      const crash = new Error(`The engine's process ended with ${signal ?? status}. ${stderr}`);
+      finish(isOutOfHeap ? tooCostly(`${memoryMb} MB of memory`) : crash);
+    });
   });
 
   function stop(why: unknown) {
@@ -75,13 +81,7 @@ export function startSandbox({ entry, scratchPrefix, memoryMb, environment }: Sa
 
   return {
     perform(assignment, seconds, signal) {
-      const verb = assignment.kind === "run" ? "process" : "inspect";
-      const overran = (limit: string) =>
-        stop(
-          new ServiceError("too_costly", `The file is too costly to ${verb}: it needs more than ${limit}.`, {
-            field: "file",
-          }),
-        );
+      const overran = (limit: string) => stop(tooCostly(limit));
       const timer = setTimeout(overran, seconds * 1000, counted(Math.round(seconds), "second"));
       const scales = setInterval(() => megabytes() > memoryMb && overran(`${memoryMb} MB of memory`), WEIGH_EVERY_MS);
       const abort = () => stop(signal?.reason);

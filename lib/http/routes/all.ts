@@ -1,40 +1,20 @@
 import * as z from "zod";
-import { type Health, healthSchema } from "../../contract/payloads.ts";
-import { VERSION } from "../../contract/version.ts";
-import { requireHealthy } from "../../service/health.ts";
 import { originOf } from "../door.ts";
 import { openApiDocument } from "../openapi.ts";
 import { type Route, route } from "../route.ts";
 import { historyRoute, usageRoute } from "./account.ts";
 import { adminRoutes } from "./admin.ts";
 import { createTaskRoute } from "./create-task.ts";
+import { healthRoute } from "./health.ts";
 import { deleteTaskRoute, downloadRoute, getTaskRoute } from "./task.ts";
 import { receiveUploadRoute, startUploadRoute } from "./uploads.ts";
 
-const common = { method: "get", tag: "Service", credential: "none" } as const;
-
-const healthRoute = route(
-  {
-    ...common,
-    id: "getHealth",
-    path: "/health",
-    summary: "Ask whether creates can succeed",
-    answers: { 200: { description: "They can.", body: healthSchema } },
-    refusals: [503],
-  },
-  async ({ exchange, services }) => {
-    await requireHealthy(services);
-    return exchange.json({
-      status: "ok",
-      version: VERSION,
-      maxDirectBytes: exchange.var.door.maxDirectBytes,
-    } satisfies Health);
-  },
-);
-
+// Here, because it describes the list that it is in.
 const openApiRoute = route(
   {
-    ...common,
+    method: "get",
+    tag: "Service",
+    credential: "none",
     id: "getOpenApi",
     path: "/openapi.json",
     summary: "Get this description",

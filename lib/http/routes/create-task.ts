@@ -3,6 +3,7 @@ import { OPERATION_NAMES, OPERATIONS, type Operation } from "../../contract/oper
 import { createdSchema } from "../../contract/payloads.ts";
 import type { Standing } from "../../service/limits/meter.ts";
 import { createTask } from "../../service/tasks/create.ts";
+import { withBodyMemory } from "../body-memory.ts";
 import { credentialsOf, type Exchange } from "../door.ts";
 import { readForm } from "../multipart.ts";
 import { route } from "../route.ts";
@@ -38,13 +39,11 @@ export const createTaskRoute = route(
   },
   async ({ exchange, services }) => {
     const standing: Standing = {};
-    const request = {
-      credentials: credentialsOf(exchange),
-      idempotencyKey: exchange.req.header("idempotency-key"),
-      readForm: (maxFileBytes: number) => readForm(exchange.req.raw, maxFileBytes),
-      standing,
-    };
-    const created = await createTask(request, services).finally(() => setRateLimitHeaders(exchange, standing));
+    const [credentials, idempotencyKey] = [credentialsOf(exchange), exchange.req.header("idempotency-key")];
+    const created = await withBodyMemory(credentials.apiKey ? "keyHolder" : "stranger", (hold) => {
+      const read = (maxFileBytes: number) => readForm(exchange.req.raw, maxFileBytes, { hold });
+      return createTask({ credentials, idempotencyKey, readForm: read, standing }, services);
+    }).finally(() => setRateLimitHeaders(exchange, standing));
     return exchange.json(created, created.idempotentReplay ? 200 : 202);
   },
 );

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { MAX_FILE_BYTES } from "../../contract/ceilings.ts";
-import { ServiceError } from "../../contract/errors.ts";
 import { newUploadSchema, uploadSchema } from "../../contract/payloads.ts";
-import { counted } from "../../contract/wording.ts";
 import { identify } from "../../service/callers.ts";
-import { startUpload } from "../../service/tasks/uploads.ts";
+import type { Form } from "../../service/tasks/submission.ts";
+import { receiveUpload, requireSignedUpload, startUpload } from "../../service/tasks/uploads.ts";
+import { withBodyMemory } from "../body-memory.ts";
 import { credentialsOf, originOf } from "../door.ts";
 import { readForm } from "../multipart.ts";
 import { route } from "../route.ts";
@@ -43,18 +43,11 @@ export const receiveUploadRoute = route(
     answers: { 204: { description: "Stored." } },
     refusals: [400, 403, 413, 503],
   },
-  async ({ exchange, services: { files } }) => {
-    const { fields, file } = await readForm(exchange.req.raw, MAX_FILE_BYTES);
-    const allowed = files.verifyUpload?.(fields);
-    if (!allowed)
-      throw new ServiceError("invalid_token", "The upload's fields are wrong or have expired. Start a new upload.");
-    if (file?.bytes.length !== allowed.bytes) {
-      const message = `The upload was announced with ${counted(allowed.bytes, "byte")}, but file has ${file?.bytes.length ?? "none"}.`;
-      throw new ServiceError((file?.bytes.length ?? 0) > allowed.bytes ? "file_too_large" : "invalid_upload", message, {
-        field: "file",
-      });
-    }
-    await files.put(allowed.name, file.bytes);
+  async ({ exchange, services }) => {
+    await withBodyMemory("stranger", async (hold) => {
+      const beforeFile = (fields: Form["fields"]) => requireSignedUpload(fields, services);
+      await receiveUpload(await readForm(exchange.req.raw, MAX_FILE_BYTES, { hold, beforeFile }), services);
+    });
     return exchange.body(null, 204);
   },
 );

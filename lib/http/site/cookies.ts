@@ -15,13 +15,13 @@ function cookieFor(role: Role, exchange: Exchange) {
 export const sessionToken = (role: Role, exchange: Exchange) => getCookie(exchange, cookieFor(role, exchange).name);
 
 /** Replaces the browser's session in this role. */
-export async function giveSession(role: Role, token: string, exchange: Exchange): Promise<void> {
+export async function signInBrowser(role: Role, token: string, exchange: Exchange): Promise<void> {
   await endSession(role, sessionToken(role, exchange), exchange.var.services);
   const { name, options } = cookieFor(role, exchange);
   setCookie(exchange, name, token, { ...options, maxAge: SESSION_LIFETIMES[role] / SECOND });
 }
 
-export async function takeSession(role: Role, exchange: Exchange): Promise<void> {
+export async function signOutBrowser(role: Role, exchange: Exchange): Promise<void> {
   await endSession(role, sessionToken(role, exchange), exchange.var.services);
   const { name, options } = cookieFor(role, exchange);
   deleteCookie(exchange, name, options);

@@ -1,10 +1,12 @@
 import { Hono } from "hono";
 import { getAccount } from "../../service/accounts/accounts.ts";
-import { queueReport, usageReport } from "../../service/accounts/reports.ts";
+import { usageReport } from "../../service/accounts/reports.ts";
 import { isOperatorSession } from "../../service/accounts/sessions.ts";
 import { signedOut } from "../../service/accounts/sign-in.ts";
 import { EVERYONE } from "../../service/accounts/usage.ts";
+import { queueReport } from "../../service/tasks/backlog.ts";
 import type { AppEnv } from "../door.ts";
+import { routerPath } from "../route.ts";
 import { unguardedAdminRoutes } from "../routes/admin.ts";
 import { sessionToken } from "./cookies.ts";
 
@@ -22,5 +24,5 @@ export const operatorRoutes = new Hono<AppEnv>()
 
 // The API's own operator routes, behind the session in place of the token.
 for (const { method, path, handle } of unguardedAdminRoutes) {
-  operatorRoutes.on(method, path.replace("/admin", "").replace(/\{(\w+)\}/g, ":$1"), handle);
+  operatorRoutes.on(method, routerPath(path.replace("/admin", "")), handle);
 }

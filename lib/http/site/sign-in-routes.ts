@@ -14,7 +14,7 @@ import {
 import { checkOperatorToken, checkPassword } from "../../service/accounts/sign-in.ts";
 import { readJson } from "../body.ts";
 import type { AppEnv, Exchange } from "../door.ts";
-import { giveSession, sessionToken, takeSession } from "./cookies.ts";
+import { sessionToken, signInBrowser, signOutBrowser } from "./cookies.ts";
 
 const PASSWORD_WANTED = `${MIN_PASSWORD_LENGTH} to ${MAX_PASSWORD_LENGTH} characters long`;
 export const newPassword = z
@@ -28,7 +28,7 @@ const acceptanceSchema = tokenSchema.extend({ password: newPassword });
 const firstAccountSchema = acceptanceSchema.extend({ email: emailSchema });
 
 export async function signInAs(account: Account, exchange: Exchange): Promise<Response> {
-  await giveSession("account", await startAccountSession(account, exchange.var.services), exchange);
+  await signInBrowser("account", await startAccountSession(account, exchange.var.services), exchange);
   return exchange.body(null, 204);
 }
 
@@ -51,12 +51,12 @@ export const signInRoutes = new Hono<AppEnv>()
   .post("/session/operator", async (exchange) => {
     const { token } = await readJson(exchange.req.raw, tokenSchema);
     await checkOperatorToken({ token, hops: exchange.env.hops }, exchange.var.services);
-    await giveSession("operator", await startOperatorSession(exchange.var.services), exchange);
+    await signInBrowser("operator", await startOperatorSession(exchange.var.services), exchange);
     return exchange.body(null, 204);
   })
   .delete("/session", async (exchange) => {
-    await takeSession("account", exchange);
-    await takeSession("operator", exchange);
+    await signOutBrowser("account", exchange);
+    await signOutBrowser("operator", exchange);
     return exchange.body(null, 204);
   })
   .post("/invitation/check", async (exchange) => {

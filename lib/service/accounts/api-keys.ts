@@ -3,8 +3,9 @@ import { ServiceError } from "../../contract/errors.ts";
 import type { IssuedKey, KeyPayload } from "../../contract/payloads.ts";
 import { isoTime, MINUTE } from "../clock.ts";
 import { readDocument, reviseDocument } from "../documents.ts";
+import { perInstance } from "../instance-memory.ts";
 import { sha256 } from "../secrets.ts";
-import { bestEffort, perInstance, type Services } from "../services.ts";
+import { bestEffort, type Services } from "../services.ts";
 import { type Account, type ApiKey, findAccount, reviseAccount } from "./accounts.ts";
 
 const MAX_LIVE_KEYS = 10;
@@ -32,8 +33,12 @@ export async function issueKey(accountId: string, name: string, services: Servic
     const forgotten = others.filter((other) => !isLive(other)).slice(0, -REVOKED_KEYS_KEPT);
     return { ...account, keys: [...others.filter((other) => !forgotten.includes(other)), entry] };
   };
-  await reviseAccount(accountId, addKey, services);
+  // The lookup first: alone it opens nothing, while an entry alone would take the place of a key that nobody has.
   await services.records.put(lookupKey(hash), { accountId }, null);
+  await reviseAccount(accountId, addKey, services).catch(async (error) => {
+    await bestEffort("remove an unused key's lookup", services, () => services.records.remove(lookupKey(hash)));
+    throw error;
+  });
   return { keyId, key };
 }
 

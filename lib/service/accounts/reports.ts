@@ -1,16 +1,11 @@
-import type { Allowance, Allowances, QueueReport, UsageReport } from "../../contract/dashboard.ts";
+import type { Allowance, Allowances, UsageReport } from "../../contract/dashboard.ts";
 import { type Caller, keyHolder } from "../callers.ts";
-import { isoDate, isoTime, SECOND } from "../clock.ts";
+import { isoDate, isoTime } from "../clock.ts";
 import { type QuotaName, quotaFor, remainingOf } from "../limits/quotas.ts";
 import { slotsInUse } from "../limits/slots.ts";
 import type { Services } from "../services.ts";
-import { readBacklog } from "../tasks/backlog.ts";
-import { isGone } from "../tasks/task.ts";
-import { listStage } from "../tasks/task-records.ts";
 import { type Account, type ApiKey, limitsOf } from "./accounts.ts";
 import { readUsage } from "./usage.ts";
-
-const MAX_RUNNING_COUNTED = 1000;
 
 export async function usageReport(accountId: string, services: Services): Promise<UsageReport> {
   return { ...(await readUsage(accountId, services)), today: isoDate(services.clock.now()) };
@@ -32,21 +27,6 @@ export async function readAllowances(account: Account, services: Services): Prom
     Promise.all(account.keys.filter(({ state }) => state !== "revoked").map(ofKey)),
   ]);
   return { limits, daily, keys };
-}
-
-export async function queueReport(services: Services): Promise<QueueReport> {
-  const [{ waiting, oldestWaitingSince, stalled }, running] = await Promise.all([
-    readBacklog(services),
-    listStage("running", { limit: MAX_RUNNING_COUNTED }, services),
-  ]);
-  const now = services.clock.now();
-  return {
-    waiting,
-    capacity: services.settings.maxQueued,
-    running: running.filter((task) => !isGone(task, now)).length,
-    longestWaitSeconds: oldestWaitingSince && Math.max(0, Math.round((now - oldestWaitingSince) / SECOND)),
-    stalled,
-  };
 }
 
 async function quotaLeft(name: QuotaName, caller: Caller, services: Services): Promise<Allowance | undefined> {

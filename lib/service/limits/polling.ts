@@ -1,6 +1,7 @@
 import { ServiceError } from "../../contract/errors.ts";
 import { SECOND } from "../clock.ts";
-import { perInstance, type Services } from "../services.ts";
+import { perInstance } from "../instance-memory.ts";
+import type { Services } from "../services.ts";
 
 const POLLS_A_SECOND = 50;
 

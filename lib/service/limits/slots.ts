@@ -2,8 +2,9 @@ import { ServiceError } from "../../contract/errors.ts";
 import { counted } from "../../contract/wording.ts";
 import { DAY } from "../clock.ts";
 import type { Services } from "../services.ts";
-import { standingTask } from "../tasks/drafts.ts";
-import { hasEnded, type Task } from "../tasks/task.ts";
+import { settleAndReadLive } from "../tasks/drafts.ts";
+import { hasEnded, isGone, type Task } from "../tasks/task.ts";
+import { readTask } from "../tasks/task-records.ts";
 
 const slotsKey = (callerId: string) => ({ partition: `slots#${callerId}`, sort: "slots" });
 
@@ -12,7 +13,7 @@ export async function takeSlot(task: Task, capacity: number, services: Services)
   const join = () =>
     services.records.join(slotsKey(task.callerId), task.taskId, { capacity, purgeAt: task.expiresAt + DAY });
   if (await join()) return;
-  await slotsInUse(task.callerId, services);
+  await freeLeakedSlots(task.callerId, services);
   if (await join()) return;
   const message = `The limit of ${counted(capacity, "concurrent task")} is reached. Wait for one to end.`;
   throw new ServiceError("too_many_tasks", message, { retryAfterSeconds: 1 });
@@ -22,14 +23,19 @@ export async function freeSlot(task: Task, { records }: Services): Promise<void>
   if (task.holdsSlot) await records.leave(slotsKey(task.callerId), task.taskId);
 }
 
-/** Counts the caller's running tasks, and frees the slots of any that ended without giving theirs back. */
+/** Leaked slots are not counted, since the next create frees them. */
 export async function slotsInUse(callerId: string, services: Services): Promise<number> {
-  const isHeld = async (taskId: string) => {
-    const task = await standingTask(taskId, services);
-    if (task && !hasEnded(task)) return true;
-    await services.records.leave(slotsKey(callerId), taskId);
-    return false;
+  const found = await Promise.all(
+    (await services.records.members(slotsKey(callerId))).map((taskId) => readTask(taskId, services)),
+  );
+  return found.filter((task) => task && !hasEnded(task.value) && !isGone(task.value, services.clock.now())).length;
+}
+
+/** Those of tasks that ended, and of creates that crashed, without giving theirs back. */
+async function freeLeakedSlots(callerId: string, services: Services): Promise<void> {
+  const freeIfLeaked = async (taskId: string) => {
+    const task = await settleAndReadLive(taskId, services);
+    if (!task || hasEnded(task)) await services.records.leave(slotsKey(callerId), taskId);
   };
-  const held = await Promise.all((await services.records.members(slotsKey(callerId))).map(isHeld));
-  return held.filter(Boolean).length;
+  await Promise.all((await services.records.members(slotsKey(callerId))).map(freeIfLeaked));
 }

@@ -6,7 +6,7 @@ import type { Meter } from "../limits/meter.ts";
 import { freeSlot, takeSlot } from "../limits/slots.ts";
 import { bestEffort, type Services } from "../services.ts";
 import { requireRoomInQueue } from "./backlog.ts";
-import { abandonDraft } from "./drafts.ts";
+import { abandonDraft, removeDraftFile } from "./drafts.ts";
 import { bindClaim } from "./idempotency.ts";
 import { inputFile, laneOf, type Task } from "./task.ts";
 import { insertTask, reviseTask } from "./task-records.ts";
@@ -56,17 +56,17 @@ export async function admit(applicant: Applicant, services: Services): Promise<T
 
 /** Throws `cause`, unless a worker has accepted the draft meanwhile: then the create has succeeded after all. */
 async function rollBack(draft: Task, mayBeQueued: boolean, cause: unknown, services: Services): Promise<Task> {
-  const fate = await abandonDraft(draft.taskId, services).catch(() => "unknown" as const);
-  if (typeof fate === "object") return fate;
-  if (!mayBeQueued || fate !== "unknown") await clearDraft(draft, services);
+  const fate = await abandonDraft(draft.taskId, services).catch(() => undefined);
+  if (fate?.accepted) return fate.accepted;
+  if (fate || !mayBeQueued) await clearDraft(draft, services);
   // Even a missing record may have been a task, since deleted.
-  throw mayBeQueued && fate !== "abandoned" ? new UnsettledCreate(undefined, { cause }) : cause;
+  throw mayBeQueued && !fate?.abandoned ? new UnsettledCreate(undefined, { cause }) : cause;
 }
 
 /** Removes what an abandoned draft held. */
 export async function clearDraft(draft: Task, services: Services): Promise<void> {
   await bestEffort("free a draft's slot", services, () => freeSlot(draft, services));
-  await bestEffort("remove a draft's file", services, () => services.files.remove(inputFile(draft)));
+  await removeDraftFile(draft, services);
 }
 
 function draftOf({ taskId, claimId, uploadId, caller, order, input }: Applicant, { clock, settings }: Services): Task {

@@ -1,18 +1,22 @@
+import type { QueueReport } from "../../contract/dashboard.ts";
 import { ServiceError } from "../../contract/errors.ts";
 import { counted } from "../../contract/wording.ts";
-import { SECOND } from "../clock.ts";
+import { SECOND, sortable } from "../clock.ts";
 import { readDocument, reviseDocument } from "../documents.ts";
-import { bestEffort, perInstance, remembered, type Services } from "../services.ts";
+import { perInstance, remembered } from "../instance-memory.ts";
+import { bestEffort, type Services } from "../services.ts";
 import { isGone } from "./task.ts";
 import { listStage } from "./task-records.ts";
 
 const ACTIVITY_KEY = { partition: "workers", sort: "activity" };
 
+const MAX_RUNNING_COUNTED = 1000;
+
 interface Activity {
   at: number;
 }
 
-export interface Backlog {
+interface Backlog {
   /** Counted up to the queue's limit. */
   waiting: number;
   oldestWaitingSince?: number;
@@ -20,12 +24,12 @@ export interface Backlog {
   stalled: boolean;
 }
 
-export const readBacklog = remembered(2 * SECOND, async (services): Promise<Backlog> => {
+const readBacklog = remembered(2 * SECOND, async (services): Promise<Backlog> => {
   const { settings, clock, records } = services;
   const now = clock.now();
-  const waiting = (await listStage("waiting", { limit: settings.maxQueued }, services)).filter(
-    (task) => !isGone(task, now),
-  );
+  // Tasks that have expired in the queue wait for the sweep, and no longer for a worker.
+  const after = sortable(now - settings.taskSeconds * SECOND + 1);
+  const waiting = await listStage("waiting", { after, limit: settings.maxQueued }, services);
   const oldestWaitingSince = waiting[0]?.createdAt;
   const isLongAgo = (time: number) => now - time >= settings.maxQueueSeconds * SECOND;
   const stalled =
@@ -33,6 +37,22 @@ export const readBacklog = remembered(2 * SECOND, async (services): Promise<Back
     isLongAgo((await readDocument<Activity>(records, ACTIVITY_KEY))?.value.at ?? 0);
   return { waiting: waiting.length, oldestWaitingSince, stalled };
 });
+
+/** For the operator's page. */
+export async function queueReport(services: Services): Promise<QueueReport> {
+  const [{ waiting, oldestWaitingSince, stalled }, running] = await Promise.all([
+    readBacklog(services),
+    listStage("running", { limit: MAX_RUNNING_COUNTED }, services),
+  ]);
+  const now = services.clock.now();
+  return {
+    waiting,
+    capacity: services.settings.maxQueued,
+    running: running.filter((task) => !isGone(task, now)).length,
+    longestWaitSeconds: oldestWaitingSince && Math.max(0, Math.round((now - oldestWaitingSince) / SECOND)),
+    stalled,
+  };
+}
 
 export async function requireRoomInQueue(services: Services): Promise<void> {
   const { maxQueued, maxQueueSeconds } = services.settings;

@@ -8,7 +8,7 @@ import type { Job } from "../../engine/job.ts";
 import { malware } from "../../engine/screen.ts";
 import { type Caller, type Credentials, identify } from "../callers.ts";
 import { type Meter, meterFor, type Standing } from "../limits/meter.ts";
-import { sha256 } from "../secrets.ts";
+import { sha256, signingSecret } from "../secrets.ts";
 import { bestEffort, type Services } from "../services.ts";
 import { admit, UnsettledCreate } from "./admission.ts";
 import { claim, claimIdOf, holderOf, idempotencyMismatch, releaseClaim } from "./idempotency.ts";
@@ -29,24 +29,17 @@ export interface NewTask {
 export async function createTask(request: NewTask, services: Services): Promise<Created> {
   const caller = await identify(request.credentials, services);
   const meter = meterFor(caller, request.standing, services);
-  // Quotas before the key: a twin claims its key before it is charged, so one that used them up is then seen.
-  const overLimit = await meter.foresee("window", "daily", "allAnonymous");
-  await meter.charge("burst");
-  const claimId = claimIdOf(request.idempotencyKey, caller);
-  const holder = claimId && (await holderOf(claimId, services));
-  if (overLimit && !holder) throw overLimit;
-
-  const knownBytes = typeof holder === "object" ? holder.input.bytes : 0;
-  const submission = parseSubmission(await request.readForm(Math.max(maxFileBytesOf(caller.limits), knownBytes)));
-
-  const taskId = randomUUID();
-  const earlier = claimId && (await claim(claimId, taskId, services));
-  if (earlier) await requireSameSubmission(earlier, submission, caller, services);
-  const task = earlier || (await createNew({ taskId, claimId, caller, meter, submission }, services));
-  return createdPayload(task, { isReplay: Boolean(earlier), ignoredFields: submission.ignoredFields }, services);
+  const { claimId, maxFileBytes } = await requireWithinLimits(request.idempotencyKey, caller, meter, services);
+  const submission = parseSubmission(await request.readForm(maxFileBytes));
+  // Now, or a task could be made whose token cannot.
+  await signingSecret(services);
+  const creation = { taskId: randomUUID(), claimId, caller, meter, submission };
+  const replay = await findReplay(creation, services);
+  const task = replay ?? (await createNew(creation, services));
+  return createdPayload(task, { isReplay: replay !== undefined, ignoredFields: submission.ignoredFields }, services);
 }
 
-interface Attempt {
+interface Creation {
   taskId: string;
   claimId?: string;
   caller: Caller;
@@ -54,8 +47,31 @@ interface Attempt {
   submission: Submission;
 }
 
-async function createNew(attempt: Attempt, services: Services): Promise<Task> {
-  const { taskId, claimId, caller, meter, submission } = attempt;
+/** A known Idempotency-Key is held to no limit but the burst. */
+async function requireWithinLimits(
+  idempotencyKey: string | undefined,
+  caller: Caller,
+  meter: Meter,
+  services: Services,
+) {
+  // Quotas before the key: a twin claims its key before it is charged, so one that used them up is then seen.
+  const overLimit = await meter.foresee("window", "daily", "allAnonymous");
+  await meter.charge("burst");
+  const claimId = claimIdOf(idempotencyKey, caller);
+  const holder = claimId ? await holderOf(claimId, services) : undefined;
+  if (overLimit && !holder) throw overLimit;
+  return { claimId, maxFileBytes: Math.max(maxFileBytesOf(caller.limits), holder?.task?.input.bytes ?? 0) };
+}
+
+/** The task that this Idempotency-Key made before. If there is none, the key is now this create's. */
+async function findReplay({ taskId, claimId, caller, submission }: Creation, services: Services) {
+  const earlier = claimId ? await claim(claimId, taskId, services) : undefined;
+  if (earlier) await requireSameSubmission(earlier, submission, caller, services);
+  return earlier;
+}
+
+async function createNew(creation: Creation, services: Services): Promise<Task> {
+  const { taskId, claimId, caller, meter, submission } = creation;
   try {
     const file = await fileOf(submission, caller, services);
     await meter.charge("window");
@@ -72,7 +88,7 @@ async function createNew(attempt: Attempt, services: Services): Promise<Task> {
       services,
     );
   } catch (error) {
-    // It may yet become a task, so it keeps its key and its charges. The sweep settles it.
+    // It may be a task after all, so it keeps its key and its charges: a refund could let a limit be passed.
     if (error instanceof UnsettledCreate) throw error.cause;
     await meter.refund("allAnonymous", "daily");
     if (!isFaultOfFile(error)) await meter.refund("window");

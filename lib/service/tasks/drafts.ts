@@ -1,33 +1,40 @@
 import { MINUTE } from "../clock.ts";
-import type { Services } from "../services.ts";
-import { isGone, type Task } from "./task.ts";
+import { bestEffort, type Services } from "../services.ts";
+import { inputFile, isGone, type Task } from "./task.ts";
 import { readTask, removeTask } from "./task-records.ts";
 
 /** How long a create may take before others take it for crashed. */
 export const CREATE_LEASE = MINUTE;
 
-/**
- * Removes a draft, unless it has become a task: then gives that task. Whoever else acts on a draft does so by a
- * conditional write too, so it is accepted or abandoned, never both.
- */
-export async function abandonDraft(taskId: string, services: Services): Promise<Task | "abandoned" | "missing"> {
+/** With neither, there was no record. */
+export interface Fate {
+  abandoned?: true;
+  accepted?: Task;
+}
+
+/** Whoever else acts on a draft does so by a conditional write too, so it is accepted or abandoned, never both. */
+export async function abandonDraft(taskId: string, services: Services): Promise<Fate> {
   for (;;) {
     const found = await readTask(taskId, services);
-    if (found?.value.status !== "DRAFT") return found?.value ?? "missing";
-    if (await removeTask(found, services)) return "abandoned";
+    if (found?.value.status !== "DRAFT") return { accepted: found?.value };
+    if (await removeTask(found, services)) return { abandoned: true };
   }
 }
 
-/** The task, or the draft of a create that is still under way. A crashed create's draft is abandoned on sight. */
-export async function recordedTask(taskId: string, services: Services): Promise<Task | undefined> {
+export const removeDraftFile = (draft: Task, services: Services) =>
+  bestEffort("remove a draft's file", services, () => services.files.remove(inputFile(draft)));
+
+/** Abandons the draft of a create that has crashed. Otherwise gives the task, or the draft that is still under way. */
+export async function settleAndRead(taskId: string, services: Services): Promise<Task | undefined> {
   const task = (await readTask(taskId, services))?.value;
-  const hasCrashed = task?.status === "DRAFT" && services.clock.now() >= task.createdAt + CREATE_LEASE;
-  const fate = hasCrashed ? await abandonDraft(taskId, services) : task;
-  return typeof fate === "object" ? fate : undefined;
+  if (task?.status !== "DRAFT" || services.clock.now() < task.createdAt + CREATE_LEASE) return task;
+  const { accepted } = await abandonDraft(taskId, services);
+  if (!accepted) await removeDraftFile(task, services);
+  return accepted;
 }
 
 /** The same, unless it has expired or been deleted. */
-export async function standingTask(taskId: string, services: Services): Promise<Task | undefined> {
-  const task = await recordedTask(taskId, services);
+export async function settleAndReadLive(taskId: string, services: Services): Promise<Task | undefined> {
+  const task = await settleAndRead(taskId, services);
   return task && !isGone(task, services.clock.now()) ? task : undefined;
 }

@@ -6,6 +6,9 @@ import { type Failure, hasEnded, inputFile, type PastTask, type Result, resultFi
 import { readTask, removeTask, replaceWithPast, reviseTask } from "./task-records.ts";
 import { discardUpload } from "./uploads.ts";
 
+/** Logged once for each task. On AWS, metrics are made from it. */
+export const TASK_ENDED = "Task ended";
+
 export type Outcome = { result: Result } | { failure: Failure };
 
 const ended = (task: Task, outcome: Outcome, now: number): Task => ({
@@ -56,7 +59,7 @@ export async function retireTask(taskId: string, ifOpen: Failure, services: Serv
 async function announce(task: Task, services: Services): Promise<void> {
   await bestEffort("count a task's usage", services, () => countUsage(task, services));
   services.endings.emit(task.taskId);
-  services.log.info("Task ended", {
+  services.log.info(TASK_ENDED, {
     taskId: task.taskId,
     operation: task.order.operation,
     status: task.status,

@@ -4,7 +4,7 @@ import { DAY } from "../clock.ts";
 import { readDocument, reviseDocument, type Versioned } from "../documents.ts";
 import { sha256 } from "../secrets.ts";
 import type { Services } from "../services.ts";
-import { CREATE_LEASE, standingTask } from "./drafts.ts";
+import { CREATE_LEASE, settleAndReadLive } from "./drafts.ts";
 import type { Task } from "./task.ts";
 
 /**
@@ -21,7 +21,7 @@ const MAX_LENGTH = 128;
 
 const claimKey = (claimId: string) => ({ partition: `claim#${claimId}`, sort: "claim" });
 
-export const idempotencyRace = () =>
+const idempotencyRace = () =>
   new ServiceError("idempotency_race", `Another request with this ${FIELD} is under way. Try again in a moment.`, {
     field: FIELD,
     retryAfterSeconds: 1,
@@ -40,8 +40,13 @@ export function claimIdOf(idempotencyKey: string | undefined, caller: Caller): s
   throw new ServiceError("invalid_idempotency_key", message, { field: FIELD });
 }
 
-/** The task that has this key, "creating" while its create is under way, or undefined if the key is free. */
-export async function holderOf(claimId: string, services: Services): Promise<Task | "creating" | undefined> {
+/** Who has a key. There is no task yet while its create is under way. */
+interface Holder {
+  task?: Task;
+}
+
+/** Undefined if the key is free. */
+export async function holderOf(claimId: string, services: Services): Promise<Holder | undefined> {
   return holderOfClaim(await readDocument<Claim>(services.records, claimKey(claimId)), services);
 }
 
@@ -56,7 +61,7 @@ export async function claim(claimId: string, taskId: string, services: Services)
       return undefined;
     holder = await holderOf(claimId, services);
   }
-  if (typeof holder === "object") return holder;
+  if (holder?.task) return holder.task;
   throw idempotencyRace();
 }
 
@@ -74,10 +79,10 @@ export async function releaseClaim(claimId: string, taskId: string, { records }:
   if (kept?.value.taskId === taskId) await records.remove(claimKey(claimId), kept.revision);
 }
 
-async function holderOfClaim(kept: Versioned<Claim> | undefined, services: Services) {
+async function holderOfClaim(kept: Versioned<Claim> | undefined, services: Services): Promise<Holder | undefined> {
   if (!kept) return undefined;
   const { taskId, leaseUntil } = kept.value;
-  if (leaseUntil !== undefined) return services.clock.now() < leaseUntil ? "creating" : undefined;
-  const task = await standingTask(taskId, services);
-  return task?.status === "DRAFT" ? "creating" : task;
+  if (leaseUntil !== undefined) return services.clock.now() < leaseUntil ? {} : undefined;
+  const task = await settleAndReadLive(taskId, services);
+  return task && (task.status === "DRAFT" ? {} : { task });
 }

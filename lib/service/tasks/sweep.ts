@@ -57,7 +57,7 @@ export async function voidLeases(services: Services): Promise<void> {
 }
 
 async function tendDraft(draft: Task, services: Services): Promise<void> {
-  if (typeof (await abandonDraft(draft.taskId, services)) !== "object") await clearDraft(draft, services);
+  if (!(await abandonDraft(draft.taskId, services)).accepted) await clearDraft(draft, services);
 }
 
 async function tendOpenTask(task: Task, services: Services): Promise<void> {

@@ -1,16 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { ServiceError } from "../../contract/errors.ts";
+import { fileTooLarge } from "../../contract/file-too-large.ts";
 import { maxFileBytesOf } from "../../contract/limits.ts";
 import type { UploadTicket } from "../../contract/payloads.ts";
-import { byteSize, counted } from "../../contract/wording.ts";
+import { counted } from "../../contract/wording.ts";
 import type { Caller } from "../callers.ts";
 import { isoTime, MINUTE } from "../clock.ts";
 import { isUuid, readDocument } from "../documents.ts";
 import { meterFor } from "../limits/meter.ts";
 import type { Services } from "../services.ts";
 import { fileName, readStoredFile } from "../stored-files.ts";
-import { recordedTask } from "./drafts.ts";
-import type { SentFile } from "./submission.ts";
+import { settleAndRead } from "./drafts.ts";
+import type { Form, SentFile } from "./submission.ts";
 
 const UPLOAD_LIFETIME = 5 * MINUTE;
 
@@ -29,9 +30,6 @@ const uploadFile = ({ expiresAt, uploadId }: Upload) => fileName("uploads", expi
 const invalidUpload = (why: string) => new ServiceError("invalid_upload", why, { field: "uploadId" });
 const unknownUpload = () =>
   invalidUpload("uploadId names no upload of this caller's. An upload is good for five minutes and one task.");
-
-export const fileTooLarge = (limit: number) =>
-  new ServiceError("file_too_large", `The file is larger than the limit of ${byteSize(limit)}.`, { field: "file" });
 
 export async function startUpload(
   { bytes, name }: { bytes: number; name?: string },
@@ -56,6 +54,25 @@ export async function startUpload(
   }
 }
 
+/** What an upload form's fields allow, on a store that takes its forms through the service. */
+export function requireSignedUpload(fields: Form["fields"], { files }: Services): { name: string; bytes: number } {
+  const allowed = files.verifyUpload?.(fields);
+  if (allowed) return allowed;
+  throw new ServiceError(
+    "invalid_token",
+    "The upload's fields are wrong, have expired, or do not come before the file.",
+  );
+}
+
+export async function receiveUpload({ fields, file }: Form, services: Services): Promise<void> {
+  const { name, bytes } = requireSignedUpload(fields, services);
+  if (file?.bytes.length === bytes) return services.files.put(name, file.bytes);
+  const message = `The upload was announced with ${counted(bytes, "byte")}, but file has ${file?.bytes.length ?? "none"}.`;
+  throw new ServiceError((file?.bytes.length ?? 0) > bytes ? "file_too_large" : "invalid_upload", message, {
+    field: "file",
+  });
+}
+
 /** Read once, and those bytes are stored anew: the form's holder could still overwrite the upload itself. */
 export async function readUpload(uploadId: string, caller: Caller, services: Services): Promise<SentFile> {
   const upload = (await findUpload(uploadId, services))?.value;
@@ -70,7 +87,7 @@ export async function readUpload(uploadId: string, caller: Caller, services: Ser
 /** The task's draft must exist first, as with a slot. A task's record outlasts its upload's, so neither is used twice. */
 export async function takeUpload(uploadId: string, taskId: string, services: Services): Promise<void> {
   const found = await findUpload(uploadId, services);
-  if (!found || (found.value.takenBy && (await recordedTask(found.value.takenBy, services)))) throw unknownUpload();
+  if (!found || (found.value.takenBy && (await settleAndRead(found.value.takenBy, services)))) throw unknownUpload();
   const taken = { ...found.value, takenBy: taskId };
   if (!(await services.records.put(uploadKey(uploadId), taken, found.revision, filingOf(taken)))) throw unknownUpload();
 }

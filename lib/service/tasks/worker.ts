@@ -12,10 +12,10 @@ import { readTask, reviseTask } from "./task-records.ts";
 
 /** Longer than any attempt can run, and shorter than the time for which its message stays hidden. */
 export const LEASE_SECONDS = 310;
-export const MAX_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 
 /** What to do with the message: drop it, or deliver it again later. If `processTask` rejects, deliver it again. */
-export type Disposition = { done: true; task?: Task } | { done: false; retryAfterSeconds: number };
+export type Disposition = { done: true } | { done: false; retryAfterSeconds: number };
 
 const CRASHED: Failure = {
   reason: "worker_crashed",
@@ -68,9 +68,9 @@ async function runAttempt(task: Task, services: Services, stop?: AbortSignal): P
     outcome = { result: await produce(task, services, stop) };
   } catch (error) {
     if (stop?.aborted) return handBack(task, 1, services);
-    const isPassing = !(error instanceof ServiceError) || error.reason === "storage_unavailable";
-    if (isPassing) services.log.error("Attempt failed", { taskId: task.taskId, attempt: task.attempt, error });
-    if (isPassing && attemptsLeft(task) > 0) return handBack(task, 0, services);
+    const isTransient = !(error instanceof ServiceError) || error.reason === "storage_unavailable";
+    if (isTransient) services.log.error("Attempt failed", { taskId: task.taskId, attempt: task.attempt, error });
+    if (isTransient && attemptsLeft(task) > 0) return handBack(task, 0, services);
     outcome = { failure: error instanceof ServiceError ? failureOf(error) : CRASHED };
   }
   const disposition = await end(task, outcome, services);
@@ -100,7 +100,7 @@ async function end(held: Task, outcome: Outcome, services: Services): Promise<Di
   const task = await endTask(taskId, outcome, (current) => current.attempt === attempt, services);
   const isKept = task?.result?.attempt === attempt && !task.deleted;
   if ("result" in outcome && !isKept) await services.files.remove(resultFile(held, attempt));
-  return !task || hasEnded(task) ? { done: true, task } : later(1);
+  return !task || hasEnded(task) ? { done: true } : later(1);
 }
 
 async function handBack({ taskId, attempt }: Task, forgiven: 0 | 1, services: Services): Promise<Disposition> {

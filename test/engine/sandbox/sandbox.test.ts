@@ -42,6 +42,10 @@ it("reports a crash as a crash, and goes on in a new process", async () => {
   expect((await engine.run({ act: "tell" })).pid).toBeGreaterThan(0);
 });
 
+it("takes an end for lack of heap as the file's cost, and not as a crash", async () => {
+  await expect(unrulyEngine().engine.run({ act: "abort" })).rejects.toMatchObject({ reason: "too_costly" });
+});
+
 onLinux("stops a job that outgrows its memory, and names the limit", async () => {
   const run = unrulyEngine().engine.run({ act: "hoard" });
   await expect(run).rejects.toMatchObject({ reason: "too_costly", message: expect.stringMatching(/200 MB/) });
