@@ -6,12 +6,13 @@ import { s3Files } from "../../lib/aws/s3-files.ts";
 import { workOn } from "../../lib/aws/sqs-deliveries.ts";
 import { sqsPostpone } from "../../lib/aws/sqs-queue.ts";
 import { withTaskMetrics } from "../../lib/aws/task-metrics.ts";
+import { ATTEMPT_SECONDS } from "../../lib/contract/ceilings.ts";
 import type { Programs } from "../../lib/engine/programs/locate.ts";
 import { functionEngine } from "./engine.ts";
 import { functionServices, log, logContext, UNTIMED } from "./services.ts";
 
-/** Of the function's 300, the rest is for fetching the input and storing the result. */
-const ENGINE_SECONDS = 270;
+/** The rest is for fetching the input and storing the result. */
+const ENGINE_SECONDS = ATTEMPT_SECONDS - 30;
 
 export function workerHandler(queueUrl: string, programs: Programs) {
   const services = functionServices({

@@ -1,5 +1,5 @@
 /** Where and as whom to call. On AWS it stays empty, and the SDK takes both from the function's environment. */
-export interface Connection {
+export interface AwsTarget {
   endpoint?: string;
   region?: string;
   credentials?: { accessKeyId: string; secretAccessKey: string };
@@ -9,7 +9,7 @@ export interface Connection {
 const ANSWER_SECONDS = 8;
 
 /** Left alone, the SDK waits for an answer for ever. */
-export const clientConfig = (connection: Connection, answerSeconds = ANSWER_SECONDS) => ({
+export const clientConfig = (connection: AwsTarget, answerSeconds = ANSWER_SECONDS) => ({
   endpoint: process.env.AWS_ENDPOINT_URL || undefined,
   ...connection,
   requestHandler: { connectionTimeout: 5000, requestTimeout: answerSeconds * 1000, throwOnRequestTimeout: true },

@@ -10,7 +10,7 @@ import {
   type UpdateItemCommandInput,
 } from "@aws-sdk/client-dynamodb";
 import { type Counters, type RecordKey, type Records, STORED_FORMAT } from "../service/ports.ts";
-import { type Connection, clientConfig } from "./client-config.ts";
+import { type AwsTarget, clientConfig } from "./client-config.ts";
 import { COUNTER_PREFIX, countersOf, documentItem, itemKey, numberValue, recordOf, ttlValue } from "./dynamo-items.ts";
 import { queryRange } from "./dynamo-query.ts";
 import { TABLE_KEY, TTL_ATTRIBUTE } from "./table-layout.ts";
@@ -19,7 +19,7 @@ const THROTTLES = ["ProvisionedThroughputExceededException", "RequestLimitExceed
 const THROTTLED_ATTEMPTS = 5;
 
 /** Every primitive is one conditional write of one item. There is no transaction, and so none to conflict. */
-export function dynamoRecords(table: string, connection: Connection = {}): Records {
+export function dynamoRecords(table: string, connection: AwsTarget = {}): Records {
   const client = new DynamoDBClient(clientConfig(connection));
   // On the same sockets, so that a stale one is met by a call that can be retried.
   const { requestHandler } = client.config;

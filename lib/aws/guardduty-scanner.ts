@@ -1,12 +1,12 @@
 import { GetObjectTaggingCommand } from "@aws-sdk/client-s3";
 import type { Scanner } from "../service/ports.ts";
-import type { Connection } from "./client-config.ts";
+import type { AwsTarget } from "./client-config.ts";
 import { missing, s3Client } from "./s3-files.ts";
 
 const VERDICT_TAG = "GuardDutyMalwareScanStatus";
 
 /** GuardDuty scans each new input by itself and leaves its verdict as a tag. Only a clean one lets the file through. */
-export function guardDutyScanner(bucket: string, connection: Connection = {}): Scanner {
+export function guardDutyScanner(bucket: string, connection: AwsTarget = {}): Scanner {
   const client = s3Client(connection);
   return {
     async verdictOn(fileName) {

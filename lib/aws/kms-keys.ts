@@ -1,9 +1,9 @@
 import { DecryptCommand, EncryptCommand, KMSClient } from "@aws-sdk/client-kms";
 import type { Keys } from "../service/ports.ts";
-import { type Connection, clientConfig } from "./client-config.ts";
+import { type AwsTarget, clientConfig } from "./client-config.ts";
 import { WRAPPING_CONTEXT } from "./deployment.ts";
 
-export function kmsKeys(keyArn: string, connection: Connection = {}): Pick<Keys, "wrap" | "unwrap"> {
+export function kmsKeys(keyArn: string, connection: AwsTarget = {}): Pick<Keys, "wrap" | "unwrap"> {
   const client = new KMSClient(clientConfig(connection));
   const underKey = { KeyId: keyArn, EncryptionContext: WRAPPING_CONTEXT };
   return {

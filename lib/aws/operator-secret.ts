@@ -1,10 +1,10 @@
 import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { MINUTE } from "../service/clock.ts";
 import type { Keys } from "../service/ports.ts";
-import { type Connection, clientConfig } from "./client-config.ts";
+import { type AwsTarget, clientConfig } from "./client-config.ts";
 
 /** Kept for a minute: a changed token soon takes effect, and wrong guesses cost no call each. */
-export function operatorSecret(secretArn: string, connection: Connection = {}): Pick<Keys, "adminToken"> {
+export function operatorSecret(secretArn: string, connection: AwsTarget = {}): Pick<Keys, "adminToken"> {
   const client = new SecretsManagerClient(clientConfig(connection));
   let kept = { token: "", until: 0 };
   return {

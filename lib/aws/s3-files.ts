@@ -9,18 +9,18 @@ import {
 } from "@aws-sdk/client-s3";
 import { createPresignedPost } from "@aws-sdk/s3-presigned-post";
 import type { Files } from "../service/ports.ts";
-import { type Connection, clientConfig } from "./client-config.ts";
+import { type AwsTarget, clientConfig } from "./client-config.ts";
 
 /** The time covers sending a result of 100 MB, but not reading one. */
 const ANSWER_SECONDS = 20;
 
-export function s3Client(connection: Connection): S3Client {
+export function s3Client(connection: AwsTarget): S3Client {
   const config = clientConfig(connection, ANSWER_SECONDS);
   return new S3Client({ ...config, forcePathStyle: Boolean(config.endpoint) });
 }
 
 /** No call names a key: the bucket's default encryption applies to all of them, browser uploads included. */
-export function s3Files(bucket: string, connection: Connection = {}): Files {
+export function s3Files(bucket: string, connection: AwsTarget = {}): Files {
   const client = s3Client(connection);
   const at = (name: string) => ({ Bucket: bucket, Key: name });
   return {

@@ -1,13 +1,13 @@
 import { ChangeMessageVisibilityCommand, SendMessageCommand, SQSClient } from "@aws-sdk/client-sqs";
 import type { Lane, Queue } from "../service/ports.ts";
-import { type Connection, clientConfig } from "./client-config.ts";
+import { type AwsTarget, clientConfig } from "./client-config.ts";
 
 /** Left alone, the client dials the host in a queue's URL, which takes it from an emulator to AWS itself. */
-export const sqsClient = (connection: Connection) =>
+export const sqsClient = (connection: AwsTarget) =>
   new SQSClient({ ...clientConfig(connection), useQueueUrlAsEndpoint: false });
 
 /** A message is a task's id and nothing else. */
-export function sqsQueue(urls: Record<Lane, string>, connection: Connection = {}): Queue {
+export function sqsQueue(urls: Record<Lane, string>, connection: AwsTarget = {}): Queue {
   const client = sqsClient(connection);
   return {
     async send(lane, taskId) {
@@ -19,7 +19,7 @@ export function sqsQueue(urls: Record<Lane, string>, connection: Connection = {}
 /** Has a received message delivered again after this many seconds, in place of the queue's own long wait. */
 export type Postpone = (receiptHandle: string, seconds: number) => Promise<unknown>;
 
-export function sqsPostpone(url: string, connection: Connection = {}): Postpone {
+export function sqsPostpone(url: string, connection: AwsTarget = {}): Postpone {
   const client = sqsClient(connection);
   return (ReceiptHandle, VisibilityTimeout) =>
     client.send(new ChangeMessageVisibilityCommand({ QueueUrl: url, ReceiptHandle, VisibilityTimeout }));

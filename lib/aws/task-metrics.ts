@@ -1,9 +1,10 @@
 import { Metrics, MetricUnit } from "@aws-lambda-powertools/metrics";
 import { REASONS, type Reason } from "../contract/errors.ts";
 import type { Log } from "../service/ports.ts";
+import { TASK_ENDED } from "../service/tasks/ending.ts";
 import { METRICS_NAMESPACE, type TaskMetric } from "./deployment.ts";
 
-/** The same log, which also turns each "Task ended" line into metrics. That line is written once for each task. */
+/** The same log, which also turns the line for each ended task into metrics. */
 export function withTaskMetrics(log: Log, deployment: string): Log {
   const metrics = new Metrics({ namespace: METRICS_NAMESPACE, serviceName: deployment });
   const add = (name: TaskMetric, unit: keyof typeof MetricUnit, value: unknown) =>
@@ -12,7 +13,8 @@ export function withTaskMetrics(log: Log, deployment: string): Log {
     ...log,
     info(message, fields = {}) {
       log.info(message, fields);
-      if (message !== "Task ended") return;
+      if (message !== TASK_ENDED) return;
+      if (fields.reason === "cancelled") return;
       add(outcomeOf(fields.reason as Reason | undefined), "Count", 1);
       add("BytesIn", "Bytes", fields.bytesIn);
       add("BytesOut", "Bytes", fields.bytesOut);
@@ -25,5 +27,5 @@ export function withTaskMetrics(log: Log, deployment: string): Log {
 /** Only a failure that is the service's own fault should wake anyone. */
 function outcomeOf(reason: Reason | undefined): TaskMetric {
   if (!reason) return "TasksCompleted";
-  return REASONS[reason] >= 500 && reason !== "cancelled" ? "TasksFailedByService" : "TasksFailedByFile";
+  return REASONS[reason] >= 500 ? "TasksFailedByService" : "TasksFailedByFile";
 }

@@ -5,8 +5,8 @@ import { type Door, hopsOf } from "../http/door.ts";
 import { listen, stopListening } from "../http/node-server.ts";
 import { wholeApp } from "../http/whole-app.ts";
 import { localOrigin } from "../local/addresses.ts";
-import { packagePath } from "../local/package-path.ts";
 import type { LocalPlatform } from "../local/platform.ts";
+import { packagePath } from "../package-path.ts";
 
 export const LOCAL_DOOR: Door = { maxDirectBytes: MAX_FILE_BYTES, sitePath: "", siteFolder: packagePath("dist/site") };
 

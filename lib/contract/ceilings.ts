@@ -7,3 +7,5 @@ export const MAX_PAGES = 2000;
 /** For an image, summed over its frames, and for one drawn page. */
 export const MAX_PIXELS = 120_000_000;
 export const MAX_RESULT_BYTES = 100 * MB;
+/** One attempt at a task, with fetching and storing. The engine's limit, the lease and the queue's visibility follow it. */
+export const ATTEMPT_SECONDS = 300;

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import * as z from "zod";
+import { ATTEMPT_SECONDS } from "./ceilings.ts";
 import { describeIssue } from "./issues.ts";
 import { limitChoiceSchema, resolveLimits } from "./limits.ts";
 
@@ -25,6 +26,7 @@ const limits = z
   .pipe(limitChoiceSchema)
   .transform(resolveLimits);
 
+const LONGEST_RUN = ATTEMPT_SECONDS - 20;
 const WEEK = 7 * 86_400;
 
 /** What the service obeys on every platform. `taskSeconds` is read from `FILEMILL_TASK_SECONDS`, and so on. */
@@ -54,7 +56,7 @@ const localSchema = serviceSchema.extend({
     .regex(/^[0-9a-f]{64}$/i, "64 hexadecimal digits")
     .optional(),
   workers: whole(0, 256).default(availableParallelism()),
-  workerSeconds: whole(2, 280).default(280),
+  workerSeconds: whole(2, LONGEST_RUN).default(LONGEST_RUN),
   workerMemoryMb: whole(128, 65_536).default(1800),
   clamd: z
     .string()

@@ -5,8 +5,8 @@ import { ServiceError } from "../contract/errors.ts";
 import type { LocalSettings } from "../contract/settings.ts";
 import type { Programs } from "../engine/programs/locate.ts";
 import { type SandboxedEngine, sandboxedEngine } from "../engine/sandbox/sandboxed-engine.ts";
+import { packagePath } from "../package-path.ts";
 import { sha256 } from "../service/secrets.ts";
-import { packagePath } from "./package-path.ts";
 
 export const sandboxEntry = () => packagePath("dist/sandbox.js");
 

@@ -7,7 +7,7 @@ import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
 import type { ITopic } from "aws-cdk-lib/aws-sns";
 import { Construct } from "constructs";
-import { SettingError } from "../contract/settings.ts";
+import { SettingError, variableOf } from "../contract/settings.ts";
 import { layFoundation } from "./foundation.ts";
 import { Gateway } from "./gateway.ts";
 import { MalwareProtection } from "./malware-protection.ts";
@@ -40,6 +40,10 @@ export class Filemill extends Construct {
     if (!plan.apiGateway && !hasWebFunction) {
       throw new SettingError("apiGateway is false and webFunction is off, which leaves no way in. Set one to true.");
     }
+    if (plan.variables[variableOf("publicUrl")] && plan.apiGateway && hasWebFunction) {
+      throw new SettingError("publicUrl can stand for one door only. Set apiGateway or webFunction to false.");
+    }
+    if (plan.settings.trustedProxies > 0) Annotations.of(this).addWarningV2("filemill:trustedProxies", PROXY_NOTICE);
     if (props.anonymous === undefined) {
       Annotations.of(this).addWarningV2("filemill:anonymousAccess", ANONYMOUS_NOTICE);
     } else if (plan.settings.anonymous) Annotations.of(this).addInfo(ANONYMOUS_NOTICE);
@@ -70,4 +74,8 @@ export class Filemill extends Construct {
 
 const ANONYMOUS_NOTICE =
   "Anonymous access is on: anyone who has the address can create tasks, within the anonymous limits. " +
-  "To require an API key, set anonymous to false (-c anonymous=false).";
+  "To require an API key, set anonymous to false (in a clone, under context in cdk.json).";
+
+const PROXY_NOTICE =
+  "trustedProxies is set, but AWS's own addresses stay public: whoever calls one directly can claim any address, " +
+  "and so escape the limits for each network. Set anonymous to false, or admit only your proxy with a web ACL.";

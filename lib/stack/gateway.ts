@@ -26,6 +26,11 @@ const DOWNLOAD_SECONDS = 300;
 /** A held status call takes one of the account's executions, and a new account has ten. */
 const DEFAULTS = { [variableOf("maxWaitSeconds")]: "2" };
 
+/** A stage throttles each method by itself, so `requestsPerSecond` is shared out among them, in percent. */
+const SHARES = { "/v1/tasks/POST": 18, "/v1/tasks/{taskId}/GET": 36, "/v1/tasks/{taskId}/download/GET": 18 };
+/** For each of the site's seven methods. */
+const SITE_SHARE = 4;
+
 /** The door that every region has. */
 export class Gateway extends Construct {
   readonly api: RestApi;
@@ -36,7 +41,12 @@ export class Gateway extends Construct {
 
   constructor(scope: Construct, id: string, foundation: Foundation) {
     super(scope, id);
-    const { domainName, certificateArn, requestsPerSecond } = foundation.plan;
+    const { domainName, certificateArn, requestsPerSecond, localstack } = foundation.plan;
+    const throttle = (percent: number) => ({
+      throttlingRateLimit: (requestsPerSecond * percent) / 100,
+      throttlingBurstLimit: requestsPerSecond,
+    });
+    const shares = Object.entries(SHARES).filter(([method]) => !(localstack && method.includes("download")));
     this.api = new RestApi(this, "Api", {
       // Its metrics are filed under this name, so two deployments must not share it.
       restApiName: foundation.name,
@@ -45,10 +55,11 @@ export class Gateway extends Construct {
       // Any narrower list has the gateway treat some upload or image as text, and damage it.
       binaryMediaTypes: ["*/*"],
       cloudWatchRole: false,
+      disableExecuteApiEndpoint: domainName !== undefined,
       deployOptions: {
         stageName: STAGE,
-        throttlingRateLimit: requestsPerSecond,
-        throttlingBurstLimit: requestsPerSecond,
+        ...throttle(SITE_SHARE),
+        methodOptions: Object.fromEntries(shares.map(([method, share]) => [method, throttle(share)])),
       },
     });
     this.api.node.tryRemoveChild("Endpoint");

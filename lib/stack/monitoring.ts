@@ -17,6 +17,8 @@ import { Construct } from "constructs";
 import { PERIOD, signalsOf, type Watched } from "./signals.ts";
 
 const SERVER_ERRORS_TOLERATED = 4;
+/** A cold start under a burst throttles a few requests, which clients retry. */
+const THROTTLES_TOLERATED = 99;
 
 export class Monitoring extends Construct {
   readonly topic: Topic;
@@ -47,9 +49,13 @@ export class Monitoring extends Construct {
 
   private addAlarms(watched: Watched): void {
     const { processing, foundation } = watched;
-    const { ofTasks, ofLanes, serverErrors } = signalsOf(watched);
+    const { ofTasks, ofLanes, serverErrors, webThrottles } = signalsOf(watched);
     for (const [door, metric] of Object.entries(serverErrors)) {
       this.alarm(`${door}Errors`, metric, SERVER_ERRORS_TOLERATED, "Callers are getting 5xx answers.");
+    }
+    if (webThrottles) {
+      const advice = "The Web Function is turning callers away. Raise webEnvironments or requestsPerSecond.";
+      this.alarm("WebThrottled", webThrottles, THROTTLES_TOLERATED, advice);
     }
     this.alarm("TasksFailed", ofTasks("TasksFailedByService"), 0, "A task failed through no fault of its file.");
     const deadLetters = processing.deadLetters.lambda.metricInvocations({ period: PERIOD });
@@ -100,7 +106,7 @@ export class Monitoring extends Construct {
   }
 
   private newDashboard(watched: Watched): Dashboard {
-    const { ofTasks, ofLanes, ofFunctions, requests, refusals, serverErrors } = signalsOf(watched);
+    const { ofTasks, ofLanes, ofFunctions, requests, refusals, serverErrors, webThrottles } = signalsOf(watched);
     const graph = (title: string, left: IMetric[]) => new GraphWidget({ title, left, width: 8 });
     const outcomes = ["TasksCompleted", "TasksFailedByFile", "TasksFailedByService"] as const;
     const times = ["p50", "p95"].map((statistic) => ofTasks("ProcessingTime", { statistic, label: statistic }));
@@ -123,7 +129,7 @@ export class Monitoring extends Construct {
         [
           graph("Waiting messages", Object.values(ofLanes("ApproximateNumberOfMessagesVisible"))),
           graph("Function errors", ofFunctions("Errors")),
-          graph("Function throttles", ofFunctions("Throttles")),
+          graph("Function throttles", [...ofFunctions("Throttles"), ...(webThrottles ? [webThrottles] : [])]),
         ],
       ],
     });

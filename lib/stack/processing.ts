@@ -3,13 +3,12 @@ import { Rule, Schedule } from "aws-cdk-lib/aws-events";
 import { LambdaFunction } from "aws-cdk-lib/aws-events-targets";
 import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
+import { ATTEMPT_SECONDS } from "../contract/ceilings.ts";
 import type { Lane } from "../service/ports.ts";
 import { EventFunction } from "./event-function.ts";
 import type { Foundation } from "./foundation.ts";
 import { grantConsuming } from "./grants.ts";
 
-/** Shorter than a task's lease, so that no attempt outlives its own. */
-const WORKER_SECONDS = 300;
 /** A rule may fire a minute late, and a file must be gone within five of its expiry. */
 const SWEEP_EVERY = Duration.minutes(4);
 /** The least that Lambda allows. */
@@ -37,14 +36,15 @@ export class Processing extends Construct {
       return consumer;
     };
     const worker = (lane: Lane) => {
-      const shape = { memoryMb: plan.workerMemoryMb, seconds: WORKER_SECONDS };
+      const shape = { memoryMb: plan.workerMemoryMb, seconds: ATTEMPT_SECONDS };
       return consume(new EventFunction(this, `${lane}-worker`, shape, foundation), queues.lanes[lane], plan.workers);
     };
 
     this.workers = { pdf: worker("pdf"), image: worker("image") };
     this.deadLetters = new EventFunction(this, "dead-letters", { memoryMb: 256, seconds: 30 }, foundation);
     consume(this.deadLetters, queues.deadLetters, MIN_CONCURRENCY);
-    this.sweep = new EventFunction(this, "sweep", { memoryMb: 512, seconds: SWEEP_EVERY.toSeconds() }, foundation);
+    // One whole processor: it makes about eight calls for each task that has expired.
+    this.sweep = new EventFunction(this, "sweep", { memoryMb: 1769, seconds: SWEEP_EVERY.toSeconds() }, foundation);
     // The next run is the retry.
     this.sweep.lambda.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: SWEEP_EVERY });
     new Rule(this, "SweepSchedule", {

@@ -18,7 +18,8 @@ export interface ServiceSettings {
    */
   readonly anonymousDaily?: number;
   /**
-   * How many proxies of your own stand in front and append to `X-Forwarded-For`.
+   * How many proxies of your own stand in front and append to `X-Forwarded-For`. Callers who can get
+   * past them can then claim any address.
    * @default 0
    */
   readonly trustedProxies?: number;

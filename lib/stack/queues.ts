@@ -2,10 +2,11 @@ import { Duration } from "aws-cdk-lib";
 import type { IKey } from "aws-cdk-lib/aws-kms";
 import { Queue } from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
+import { ATTEMPT_SECONDS } from "../contract/ceilings.ts";
 import type { Lane } from "../service/ports.ts";
 
 /** Just over a worker's timeout and a task's lease. The usual six timeouts would use up the task's hour. */
-const VISIBILITY = Duration.seconds(330);
+const VISIBILITY = Duration.seconds(ATTEMPT_SECONDS + 30);
 /** More than a task's three attempts: a throttled or postponed delivery counts as well. */
 const MAX_RECEIVES = 10;
 

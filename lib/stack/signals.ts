@@ -1,5 +1,5 @@
-import { Duration } from "aws-cdk-lib";
-import { Metric, type MetricOptions } from "aws-cdk-lib/aws-cloudwatch";
+import { Duration, Stack } from "aws-cdk-lib";
+import { MathExpression, Metric, type MetricOptions } from "aws-cdk-lib/aws-cloudwatch";
 import { METRICS_NAMESPACE, type TaskMetric } from "../aws/deployment.ts";
 import type { Lane } from "../service/ports.ts";
 import type { Foundation } from "./foundation.ts";
@@ -46,7 +46,26 @@ export function signalsOf({ foundation, processing, gateway, webDoor }: Watched)
     return metrics;
   };
 
+  // These are 429s that never reach the function, so no other metric tells of them.
+  const ofWebThrottles = ({ webFunction: { webFunctionName, endpoint } }: WebDoor) => {
+    const dimensionsMap = {
+      FunctionName: webFunctionName,
+      EndpointName: endpoint.resource.endpointName,
+      ExecutionRegion: Stack.of(endpoint).region,
+    };
+    const of = (metricName: string) =>
+      new Metric({ namespace: "AWS/Lambda/Web/Usage", metricName, dimensionsMap, ...summed });
+    const usingMetrics = { full: of("EndpointActiveEnvironmentThrottles"), fast: of("EndpointRequestThrottles") };
+    return new MathExpression({
+      expression: "FILL(full, 0) + FILL(fast, 0)",
+      usingMetrics,
+      period: PERIOD,
+      label: "web",
+    });
+  };
+
   return {
+    webThrottles: webDoor && ofWebThrottles(webDoor),
     ofFunctions,
     ofTasks: (metricName: TaskMetric, options: MetricOptions = {}) =>
       new Metric({ namespace: METRICS_NAMESPACE, metricName, dimensionsMap: { service: name }, ...summed, ...options }),

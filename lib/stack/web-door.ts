@@ -1,4 +1,4 @@
-import { Annotations, Duration, Stack, Token } from "aws-cdk-lib";
+import { Annotations, Duration, Names, Stack, Token } from "aws-cdk-lib";
 import { WebFunction, WebFunctionAuthType, WebFunctionCode, WebFunctionRuntime } from "aws-cdk-lib/aws-lambda";
 import { Construct } from "constructs";
 import { type Foundation, newLogGroup, newRole } from "./foundation.ts";
@@ -37,6 +37,8 @@ export class WebDoor extends Construct {
     const localLogGroup = newLogGroup(this, "LocalLogs", foundation, `${logGroup.logGroupName}.local`);
     const role = newRole(this, "web", [logGroup, localLogGroup], foundation);
     this.webFunction = new WebFunction(this, "Server", {
+      // Names are unique across all of an account's regions, which the one that the CDK makes is not.
+      webFunctionName: `${Names.uniqueResourceName(this, { maxLength: 40 })}-${Stack.of(this).region}`,
       revisionDescription: "Filemill web",
       runtime: WebFunctionRuntime.NODEJS_24_X,
       code: WebFunctionCode.fromAssetToManagedBucket(assets.bundle("web", { cpu: "arm64", hasLayers: false }), {

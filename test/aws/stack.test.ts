@@ -45,7 +45,7 @@ describe("with no props", () => {
       .flatMap(({ Properties = {} }) => Object.entries(Properties))
       .filter(([name, value]) => (naming.test(name) || name === "FunctionName") && typeof value === "string");
     expect(named.length).toBeGreaterThan(0);
-    for (const [, value] of named) expect(value).toMatch(/^Filemill-?Service.*[0-9A-F]{8}$/);
+    for (const [, value] of named) expect(value).toMatch(/^Filemill-?Service.*[0-9A-F]{8}(-us-east-1)?$/);
   });
 
   it("encrypts the table, the files and the messages under one rotating key", () => {
@@ -104,9 +104,7 @@ describe("with no props", () => {
       ScalingConfig: { MaximumConcurrency: 2 },
     };
     expect(all("AWS::Lambda::EventSourceMapping")).toMatchObject([capped, capped, capped]);
-    expect(all("AWS::ApiGateway::Stage")).toMatchObject([
-      { StageName: "api", MethodSettings: [{ ThrottlingRateLimit: 100, ThrottlingBurstLimit: 100 }] },
-    ]);
+    expect(all("AWS::ApiGateway::Stage")).toMatchObject([{ StageName: "api" }]);
     expect(all("AWS::Lambda::WebFunctionEndpoint")).toMatchObject([
       { ScalingConfig: { MaxEnvironments: 10 }, ThrottleConfig: { RateLimit: 100 } },
     ]);
@@ -159,9 +157,19 @@ describe("with no props", () => {
     expect(groups.map((group) => group.LogGroupName)).toContain(`${LogGroup}.local`);
   });
 
+  it("shares the gateway's rate among its methods, each of which is throttled by itself", () => {
+    const [usual, ...own] = all("AWS::ApiGateway::Stage")[0].MethodSettings.map((each) => each.ThrottlingRateLimit);
+    const others = all("AWS::ApiGateway::Method").length - own.length;
+    expect(own.reduce((sum, rate) => sum + rate, others * usual)).toBe(100);
+  });
+
+  it("names the Web Function after its region too", () => {
+    expect(all("AWS::Lambda::WebFunction")[0].FunctionName).toMatch(/^Filemill\w+-us-east-1$/);
+  });
+
   it("sends every alarm to a topic that CloudWatch may publish to", () => {
     const [{ id: topic }] = deployment.all("AWS::SNS::Topic");
-    expect(all("AWS::CloudWatch::Alarm").map((alarm) => alarm.AlarmActions)).toEqual(Array(6).fill([topic]));
+    expect(all("AWS::CloudWatch::Alarm").map((alarm) => alarm.AlarmActions)).toEqual(Array(7).fill([topic]));
     expect(all("AWS::SNS::TopicPolicy")[0].PolicyDocument.Statement).toContainEqual(
       expect.objectContaining({
         Effect: "Allow",
@@ -173,7 +181,7 @@ describe("with no props", () => {
   });
 
   it("says that anonymous access is on, what each address takes, and how to see the operator token", () => {
-    expect(deployment.notices).toMatch(/Anonymous access is on.*-c anonymous=false/);
+    expect(deployment.notices).toMatch(/Anonymous access is on.*anonymous to false/);
     expect(Outputs.Url.Value).toEqual(Outputs.UrlFor20MbInOneRequest.Value);
     expect(JSON.stringify(Outputs.UrlFor4MbOrTwoStepUploads.Value)).toContain("execute-api");
     expect(JSON.stringify(Outputs.OperatorTokenCommand.Value)).toContain("aws secretsmanager get-secret-value");
@@ -305,6 +313,7 @@ describe("props", () => {
     [{ limits: "lavish" }, /^limits.* must be reference, tiers or open/],
     [{ keyArn: "arn:aws:kms:us-east-1:1:alias/mine" }, /^keyArn must be/],
     [{ tableName: "restored" }, /tableName needs keyArn/],
+    [{ publicUrl: "https://files.example.com", webFunction: true }, /publicUrl.*apiGateway or webFunction/],
     [{ domainName: "files.example.com" }, /domainName needs certificateArn/],
     [{ maxWaitSeconds: 30 }, /maxWaitSeconds.*apiGateway/],
     [{ localstack: true, webFunction: true }, /webFunction.*localstack/],

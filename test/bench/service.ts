@@ -11,7 +11,7 @@ import { MB } from "../../lib/contract/ceilings.ts";
 import { inspectJob } from "../../lib/engine/inspect.ts";
 import { runJob } from "../../lib/engine/operations.ts";
 import { sandboxedEngine } from "../../lib/engine/sandbox/sandboxed-engine.ts";
-import { packagePath } from "../../lib/local/package-path.ts";
+import { packagePath } from "../../lib/package-path.ts";
 import { gradientPng, pdfOfSize, textPdf } from "../support/samples.ts";
 import { jobFor, programs, workbench } from "../support/workbench.ts";
 

@@ -6,7 +6,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { FilemillClient, FilemillError } from "../../lib/client/index.ts";
 import { MB } from "../../lib/contract/ceilings.ts";
 import { listen, stopListening } from "../../lib/http/node-server.ts";
-import { packagePath } from "../../lib/local/package-path.ts";
+import { packagePath } from "../../lib/package-path.ts";
 import { seededRandom } from "../simulation/scheduler.ts";
 import { gradientPng, pdfOfSize, textPdf } from "../support/samples.ts";
 import { file, PDF, testService } from "../support/service.ts";

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { packagePath } from "../../lib/local/package-path.ts";
+import { packagePath } from "../../lib/package-path.ts";
 import { toolsPython } from "./rehearsal/moto.ts";
 import { APP_CONTEXT } from "./rehearsal/template.ts";
 

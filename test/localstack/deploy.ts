@@ -1,7 +1,7 @@
 // `npm run localstack [-- -c name=value]`: starts LocalStack in Docker, and deploys the stack to it.
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { packagePath } from "../../lib/local/package-path.ts";
+import { packagePath } from "../../lib/package-path.ts";
 
 const HOST = "localhost.localstack.cloud:4566";
 const COMPOSE_FILE = "test/localstack/compose.yaml";

@@ -15,7 +15,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { largePdf, sampleImage, samplePdf } from "../../lib/cli/doctor/samples.ts";
 import { MB } from "../../lib/contract/ceilings.ts";
-import { packagePath } from "../../lib/local/package-path.ts";
+import { packagePath } from "../../lib/package-path.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { gradientPng, textPdf } from "../support/samples.ts";
 import { run, startServer } from "../support/server.ts";

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { onTestFinished } from "vitest";
 import { FilemillClient } from "../../lib/client/index.ts";
-import { packagePath } from "../../lib/local/package-path.ts";
+import { packagePath } from "../../lib/package-path.ts";
 import { ADMIN_TOKEN, limits, temporaryFolder } from "./service.ts";
 
 export const FILEMILL = [process.execPath, packagePath("dist/filemill.js")];

@@ -1,3 +1,4 @@
+import { ATTEMPT_SECONDS } from "../../contract/ceilings.ts";
 import { ServiceError } from "../../contract/errors.ts";
 import { malware } from "../../engine/screen.ts";
 import { SECOND, secondsUntil } from "../clock.ts";
@@ -11,7 +12,7 @@ import { type Failure, hasEnded, inputFile, isGone, type Result, resultFile, typ
 import { readTask, reviseTask } from "./task-records.ts";
 
 /** Longer than any attempt can run, and shorter than the time for which its message stays hidden. */
-export const LEASE_SECONDS = 310;
+export const LEASE_SECONDS = ATTEMPT_SECONDS + 10;
 const MAX_ATTEMPTS = 3;
 
 /** What to do with the message: drop it, or deliver it again later. If `processTask` rejects, deliver it again. */

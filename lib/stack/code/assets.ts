@@ -6,7 +6,7 @@ import { cachedFolder } from "../../../layers/cache.ts";
 import { ghostscriptLayerFolder } from "../../../layers/ghostscript/layer.ts";
 import { type Cpu, installedPackages } from "../../../layers/locked-packages.ts";
 import { copySharp, sharpLayerFolder } from "../../../layers/sharp/layer.ts";
-import { packagePath } from "../../local/package-path.ts";
+import { packagePath } from "../../package-path.ts";
 import { BUILT_FOLDER, type BundleName, needsOf, readManifest } from "./manifest.ts";
 
 const SITE_FOLDER = packagePath("dist/site");

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, wri
 import { basename, join } from "node:path";
 import { build, type Metafile, type Plugin } from "esbuild";
 import { type LockEntry, lockedPackages } from "../../../layers/locked-packages.ts";
-import { packagePath } from "../../local/package-path.ts";
+import { packagePath } from "../../package-path.ts";
 import { BUILT_FOLDER, BUNDLES, type BundleName, MANIFEST_FILE, type Manifest, needsOf } from "./manifest.ts";
 
 const ROOT = packagePath(".");

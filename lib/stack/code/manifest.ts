@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LockedPackages } from "../../../layers/locked-packages.ts";
-import { packagePath } from "../../local/package-path.ts";
+import { packagePath } from "../../package-path.ts";
 
 /** What a bundle needs beside its own modules. */
 export interface Needs {

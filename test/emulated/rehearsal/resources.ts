@@ -3,20 +3,20 @@ import { CreateKeyCommand, KMSClient } from "@aws-sdk/client-kms";
 import { CreateBucketCommand, PutBucketCorsCommand, PutBucketEncryptionCommand } from "@aws-sdk/client-s3";
 import { CreateSecretCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { CreateQueueCommand } from "@aws-sdk/client-sqs";
-import type { Connection } from "../../../lib/aws/client-config.ts";
+import type { AwsTarget } from "../../../lib/aws/client-config.ts";
 import { s3Client } from "../../../lib/aws/s3-files.ts";
 import { sqsClient } from "../../../lib/aws/sqs-queue.ts";
 import { type Deployment, type Json, REGION } from "./template.ts";
 
 /** The access key's id is how the checkpoint tells who is calling. */
-export const connectionAs = (caller: string, endpoint: string): Connection => ({
+export const connectionAs = (caller: string, endpoint: string): AwsTarget => ({
   endpoint,
   region: REGION,
   credentials: { accessKeyId: caller, secretAccessKey: "rehearsal" },
 });
 
 /** Creates the template's stores in moto, from the template's own properties. */
-export async function createResources(deployment: Deployment, moto: Connection, adminToken: string): Promise<void> {
+export async function createResources(deployment: Deployment, moto: AwsTarget, adminToken: string): Promise<void> {
   for (const { id } of deployment.all("AWS::KMS::Key")) {
     const { KeyMetadata } = await new KMSClient(moto).send(new CreateKeyCommand());
     deployment.learnt[id] = { Ref: KeyMetadata.KeyId, Arn: KeyMetadata.Arn };
@@ -40,7 +40,7 @@ export async function createResources(deployment: Deployment, moto: Connection, 
   }
 }
 
-async function createBucket(Bucket: string, { BucketEncryption, CorsConfiguration }: Json, moto: Connection) {
+async function createBucket(Bucket: string, { BucketEncryption, CorsConfiguration }: Json, moto: AwsTarget) {
   const s3 = s3Client(moto);
   await s3.send(new CreateBucketCommand({ Bucket }));
   const Rules = BucketEncryption.ServerSideEncryptionConfiguration.map((rule: Json) => ({

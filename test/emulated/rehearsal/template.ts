@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { App } from "aws-cdk-lib";
-import { packagePath } from "../../../lib/local/package-path.ts";
+import { packagePath } from "../../../lib/package-path.ts";
 import { type FilemillProps, FilemillStack } from "../../../lib/stack/index.ts";
 
 export const ACCOUNT = "123456789012";
