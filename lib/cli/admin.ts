@@ -8,7 +8,7 @@ import { adminTokenPath, localOrigin } from "../local/addresses.ts";
 import { printable, printJson, table } from "./terminal.ts";
 import { UsageError } from "./usage-error.ts";
 
-type Flags = { url?: string; json?: boolean; name?: string; limits?: string };
+type Flags = { url?: string; port?: string; dataDir?: string; json?: boolean; name?: string; limits?: string };
 
 export function addAdminCommands(admin: Command): void {
   /** `act` gives what the service answered, and the same as text. */
@@ -22,7 +22,7 @@ export function addAdminCommands(admin: Command): void {
       .description(summary)
       .action(async function () {
         const flags = this.optsWithGlobals<Flags>();
-        const [answer, text] = await act(operatorApi(flags.url), this.args, flags);
+        const [answer, text] = await act(operatorApi(flags), this.args, flags);
         if (flags.json) printJson(answer);
         else console.log(text);
       });
@@ -83,8 +83,12 @@ export function addAdminCommands(admin: Command): void {
 
 type OperatorApi = ReturnType<typeof operatorApi>;
 
-function operatorApi(url: string | undefined) {
-  const { host, port, dataDir, adminToken } = readLocalSettings(process.env);
+function operatorApi({
+  url,
+  port: PORT = process.env.PORT,
+  dataDir: FILEMILL_DATA_DIR = process.env.FILEMILL_DATA_DIR,
+}: Flags) {
+  const { host, port, dataDir, adminToken } = readLocalSettings({ ...process.env, PORT, FILEMILL_DATA_DIR });
   // The data folder's token is for this machine's server, and is never sent to a --url.
   const tokenFile = adminTokenPath(dataDir);
   const token = adminToken ?? (!url && existsSync(tokenFile) ? readFileSync(tokenFile, "utf8").trim() : undefined);

@@ -49,6 +49,8 @@ export async function runCommand(args: string[]): Promise<number> {
       .command("admin")
       .description("Manage accounts and keys. An <account> is its email or its id.")
       .addOption(urlOption("Use this deployment, with FILEMILL_ADMIN_TOKEN. By default, this machine's server."))
+      .option("--port <n>", "The port of this machine's server, as PORT.")
+      .option("--data-dir <path>", "Its data folder, which holds the operator token, as FILEMILL_DATA_DIR.")
       .option("--json", "Print the answer as JSON."),
   );
 

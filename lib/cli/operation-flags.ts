@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import * as z from "zod";
 import { ServiceError } from "../contract/errors.ts";
-import { formatOfName } from "../contract/formats.ts";
+import { type Format, formatOfName } from "../contract/formats.ts";
 import { OPERATIONS, type Operation, type Order } from "../contract/operations.ts";
 import { OPTION_NAMES, parseOrder } from "../contract/parse-order.ts";
 import { UsageError } from "./usage-error.ts";
@@ -13,6 +13,14 @@ function propertiesOf(operation: Operation) {
   const { properties = {} } = z.toJSONSchema(OPERATIONS[operation].options, { io: "input" });
   return properties as Record<string, z.core.JSONSchema.JSONSchema>;
 }
+
+export const formatChoicesOf = (operation: Operation) => (propertiesOf(operation).format?.enum ?? []) as Format[];
+
+/** A message of the service's, with what it calls things put as the command line has them. */
+export const inCommandTerms = (message: string) =>
+  message
+    .replace(/\b[a-z]+[A-Z]\w+/g, (word) => (OPTION_NAMES.has(word) ? flagOf(word) : word))
+    .replaceAll("X-API-Key", "FILEMILL_API_KEY");
 
 /** A flag for each of the operation's options, from the schema that the service validates with. */
 export function flagsOf(operation: Operation): Option[] {
@@ -46,7 +54,7 @@ export function orderOf(operation: Operation, flags: Record<string, unknown>, ou
   } catch (error) {
     if (!(error instanceof ServiceError)) throw error;
     throw new UsageError(
-      error.message.replace(/^\w+|\btargetBytes\b/g, (word) => (OPTION_NAMES.has(word) ? flagOf(word) : word)),
+      inCommandTerms(error.message.replace(/^\w+/, (word) => (OPTION_NAMES.has(word) ? flagOf(word) : word))),
     );
   }
 }

@@ -1,23 +1,30 @@
-import { formatOfName } from "../contract/formats.ts";
 import { type Operation, takes } from "../contract/operations.ts";
-import type { Target } from "./batch/destinations.ts";
 import { summarise } from "./batch/outcome.ts";
 import { progressDisplay } from "./batch/progress.ts";
 import { printReport } from "./batch/report.ts";
 import { runBatch } from "./batch/run-batch.ts";
-import { findSources, isFolder } from "./batch/sources.ts";
+import { findSources } from "./batch/sources.ts";
 import { ensurePrograms } from "./ensure-programs.ts";
 import { orderOf } from "./operation-flags.ts";
+import { requireFittingName, targetOf } from "./output-flag.ts";
 import { clientFor, localProcessor, type Processor, remoteProcessor } from "./processors.ts";
 import { printJson } from "./terminal.ts";
 import { UsageError } from "./usage-error.ts";
 
-export type ProcessFlags = { output?: string; overwrite?: boolean; jobs?: number; json?: boolean; url?: string };
+export type ProcessFlags = {
+  output?: string;
+  format?: string;
+  overwrite?: boolean;
+  jobs?: number;
+  json?: boolean;
+  url?: string;
+};
 
 /** One of the six operation commands. Gives the exit status. */
 export async function processFiles(operation: Operation, inputs: string[], flags: ProcessFlags): Promise<number> {
   const target = await targetOf(inputs, flags.output);
   const order = orderOf(operation, flags, "file" in target ? target.file : undefined);
+  if ("file" in target) requireFittingName(target.file, order, flags);
   const sources = await findSources(inputs, "folder" in target ? target.folder : undefined);
   if (sources.length === 0) throw new UsageError(`There are no files in ${inputs.join(" or ")}.`);
   const processor = await processorFor(operation, flags);
@@ -44,19 +51,6 @@ export async function processFiles(operation: Operation, inputs: string[], flags
   else printReport(files);
   if (interruption.signal.aborted) return 130;
   return summary.failed > 0 || summary.done === 0 ? 1 : 0;
-}
-
-async function targetOf(inputs: string[], output: string | undefined): Promise<Target> {
-  const hasFolder = (await Promise.all(inputs.map(isFolder))).includes(true);
-  if (output === undefined) {
-    if (hasFolder) throw new UsageError("A folder needs -o with the folder for its results.");
-    return { beside: true };
-  }
-  if (/[\\/]$/.test(output) || (await isFolder(output))) return { folder: output };
-  if (!hasFolder && inputs.length === 1) return { file: output };
-  if (formatOfName(output))
-    throw new UsageError(`Each file has a result of its own, so -o must name a folder, not ${output}.`);
-  return { folder: output };
 }
 
 async function processorFor(operation: Operation, { url, jobs }: ProcessFlags): Promise<Processor> {

@@ -31,7 +31,8 @@ export class FilemillClient {
   async process(file: FileInput, request: TaskRequest, options: CreateOptions = {}): Promise<ProcessedFile> {
     const created = await this.create(file, request, options);
     try {
-      return await this.#fetchResult(created, await this.wait(created, options), options);
+      const result = await this.#fetchResult(created, await this.wait(created, options), options);
+      return created.ignoredFields ? { ...result, ignoredFields: created.ignoredFields } : result;
     } catch (error) {
       if (options.signal?.aborted) await this.delete(created, { retries: 0, timeoutSeconds: 3 }).catch(() => {});
       throw error;

@@ -50,4 +50,6 @@ export interface ProcessedFile {
   mediaType: string;
   notes: Note[];
   task: TaskPayload;
+  /** From `process`: options that the service does not know, such as misspelt ones. */
+  ignoredFields?: string[];
 }

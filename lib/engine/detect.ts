@@ -38,7 +38,9 @@ export async function detectFormat(bytes: Buffer, operation: Operation, declared
   if (!format) {
     const isSupported = PDF_TYPE.test(declared) || IMAGE_TYPE.test(declared);
     if (isSupported || (GENERIC_TYPE.test(declared) && declared !== "text/plain")) {
-      throw new ServiceError("unrecognised_file", `The file is corrupt, or is not a ${SUPPORTED}.`, { field });
+      throw new ServiceError("unrecognised_file", `The file is not a ${SUPPORTED}, or its start is corrupt.`, {
+        field,
+      });
     }
     const message = `The type ${quoted(declared)} is not supported. Send a ${SUPPORTED}.`;
     throw new ServiceError("unsupported_format", message, { field });
@@ -47,7 +49,7 @@ export async function detectFormat(bytes: Buffer, operation: Operation, declared
   const { label } = FORMATS[format];
   const agrees = format === "pdf" ? PDF_TYPE.test(declared) : declared.startsWith("image/");
   if (!agrees && !GENERIC_TYPE.test(declared)) {
-    const message = `The file is declared as ${quoted(declared)}, but its contents are ${label}.`;
+    const message = `The file is declared as ${quoted(declared)}, but its contents are ${label}. curl and browsers declare by the extension, so rename it.`;
     throw new ServiceError("type_mismatch", message, { field });
   }
   if (!takes(operation, format)) {

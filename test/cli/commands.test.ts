@@ -1,10 +1,11 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PassThrough } from "node:stream";
 import { describe, expect, it } from "vitest";
 import { destinations } from "../../lib/cli/batch/destinations.ts";
 import { progressDisplay } from "../../lib/cli/batch/progress.ts";
 import { orderOf } from "../../lib/cli/operation-flags.ts";
+import { requireFittingName, targetOf } from "../../lib/cli/output-flag.ts";
 import { gradientPng, textPdf } from "../support/samples.ts";
 import { filemill, startServer } from "../support/server.ts";
 import { temporaryFolder } from "../support/service.ts";
@@ -23,6 +24,7 @@ function folderOf(files) {
 describe("an operation in place", () => {
   it("shrinks a file, and replaces one only when told to", async () => {
     const cwd = folderOf({ "report.pdf": PDF, "small.pdf": "precious" });
+    chmodSync(join(cwd, "small.pdf"), 0o600);
     const compress = (...more) => filemill(["compress-pdf", "report.pdf", "-o", "small.pdf", ...more], { cwd });
     expect(await compress()).toMatchObject({
       status: 1,
@@ -34,6 +36,7 @@ describe("an operation in place", () => {
       stdout: expect.stringMatching(/report\.pdf .* \d+% +small\.pdf/),
     });
     expect(statSync(join(cwd, "small.pdf")).size).toBeLessThan(PDF.length);
+    expect(statSync(join(cwd, "small.pdf")).mode & 0o777).toBe(0o600);
     expect(readdirSync(cwd).sort()).toEqual(["report.pdf", "small.pdf"]);
   });
 
@@ -74,6 +77,20 @@ it("reads sizes with units, and takes the format from the output's name", () => 
     format: "jpeg",
   });
   expect(orderOf("convert-pdf", { format: "webp" }, "pages.zip").options).toMatchObject({ zip: true, format: "webp" });
+});
+
+it.each([
+  ["convert-pdf", {}, "p.docx", /end in \.png, \.zip, \.jpg, \.webp or \.txt, not p\.docx\.$/],
+  ["convert-image", {}, "z.pdf", /For PDF, use convert-to-pdf/],
+  ["convert-image", { format: "png" }, "z.jpg", /end in \.png, not z\.jpg/],
+  ["compress-pdf", {}, "z.png", /end in \.pdf.*use convert-pdf/],
+])("refuses %s %j with -o %s before any work", (operation, flags, file, message) => {
+  expect(() => requireFittingName(file, orderOf(operation, flags, file), flags)).toThrow(message);
+});
+
+it("takes -o without an extension for a folder, even for one file", async () => {
+  expect(await targetOf(["a.jpg"], "no-such-folder")).toEqual({ folder: "no-such-folder" });
+  await expect(targetOf(["a.jpg"], "-")).rejects.toThrow(/standard output/);
 });
 
 it("gives every result a place of its own", () => {

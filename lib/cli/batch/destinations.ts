@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { chmod, mkdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import { FORMATS, type Format, formatOfName, stemOf } from "../../contract/formats.ts";
 import type { Source } from "./sources.ts";
@@ -37,17 +37,21 @@ export function requireFree(path: string): void {
   if (existsSync(path)) throw new Error(`${path} exists. Add --overwrite to replace it.`);
 }
 
-/** The file appears whole or not at all, so a result may replace its own source. */
+/** The file appears whole or not at all, so a result may replace its own source. What it replaces keeps its mode. */
 export async function save(path: string, bytes: Uint8Array, overwrite: boolean): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
-  const unfinished = join(dirname(path), `.filemill-${randomUUID()}`);
+  // A link stays a link: it is its file that is replaced.
+  const place = await realpath(path).catch(() => path);
+  const replaced = await stat(place).catch(() => undefined);
+  const unfinished = join(dirname(place), `.filemill-${randomUUID()}`);
   try {
-    await writeFile(unfinished, bytes, { flush: true });
+    await writeFile(unfinished, bytes, { flush: true, mode: replaced?.mode });
+    if (replaced) await chmod(unfinished, replaced.mode);
     if (!overwrite) {
       requireFree(path);
       await writeFile(path, "", { flag: "wx" });
     }
-    await rename(unfinished, path);
+    await rename(unfinished, place);
   } finally {
     await rm(unfinished, { force: true });
   }

@@ -1,4 +1,5 @@
 import { byteSize } from "../../contract/wording.ts";
+import { inCommandTerms } from "../operation-flags.ts";
 import { printable, table } from "../terminal.ts";
 import { type Outcome, summarise } from "./outcome.ts";
 
@@ -21,12 +22,16 @@ export function printReport(outcomes: Outcome[]): void {
     // Of many files, only the notes that say that something was not as asked.
     const shown = notes.filter(({ code }) => outcomes.length === 1 || WARNINGS.includes(code));
     for (const { message } of shown)
-      console.log(printable(outcomes.length === 1 ? `  ${message}` : `note     ${input}: ${message}`));
+      console.log(
+        printable(
+          outcomes.length === 1 ? `  ${inCommandTerms(message)}` : `note     ${input}: ${inCommandTerms(message)}`,
+        ),
+      );
   }
   for (const status of ["skipped", "failed"]) {
     for (const each of outcomes) {
       if (each.status !== "done" && each.status === status)
-        console.error(printable(`${status.padEnd(8)} ${each.input}: ${each.error}`));
+        console.error(printable(`${status.padEnd(8)} ${each.input}: ${inCommandTerms(each.error)}`));
     }
   }
   if (outcomes.length > 1) console.log(`${done.length} done, ${failed} failed, ${skipped} skipped.`);

@@ -34,7 +34,7 @@ function rulesFor({ id, accountId, limits }: Caller, { settings }: Services): Re
     period: limits.windowSeconds * SECOND,
     reason: "window_limit",
     describe: (limit) =>
-      `The rate limit of ${counted(limit, noun)} in ${counted(limits.windowSeconds, "second")} is used up.`,
+      `The rate limit of ${counted(limit, noun)} in ${counted(limits.windowSeconds, "second")} is used up.${accountId ? "" : " An API key has limits of its own."}`,
   });
   return {
     burst: {
@@ -42,9 +42,9 @@ function rulesFor({ id, accountId, limits }: Caller, { settings }: Services): Re
       limit: limits.burst,
       period: SECOND,
       reason: "burst_limit",
-      describe: (limit) => `The burst limit of ${counted(limit, "create")} a second is exceeded.`,
+      describe: (limit) => `The burst limit of ${counted(limit, "request")} a second is exceeded.`,
     },
-    window: window("create"),
+    window: window("task"),
     uploads: window("upload"),
     daily: {
       holder: accountId ? `account:${accountId}` : id,
