@@ -19,7 +19,9 @@ export async function examine(file) {
   const json = output(programs.qpdf, "--json", "--json-stream-data=none", file).toString();
   if (!json) return undefined;
   // qpdf writes a real such as "1." as it finds it, which is not JSON.
-  const { pages, acroform, attachments, encrypt } = JSON.parse(json.replace(/(\s-?\d+)\.(,?\n)/g, "$1$2"));
+  const { pages, acroform, attachments, encrypt, qpdf } = JSON.parse(json.replace(/(\s-?\d+)\.(,?\n)/g, "$1$2"));
+  const get = (value) => qpdf[1][`obj:${value}`]?.value ?? value;
+  const annotations = pages.flatMap(({ object }) => get(get(object)["/Annots"]) ?? []).map(get);
   const count = (pattern) => json.match(pattern)?.length ?? 0;
   const metadata = /"\/Metadata": "(\d+) 0 R"/g;
   const xmp = [...json.matchAll(metadata)]
@@ -39,7 +41,7 @@ export async function examine(file) {
       "form fields": acroform.fields.length,
       attachments: Object.keys(attachments).length,
       permissions: Number(encrypt.encrypted),
-      links: Math.sign(count(/"\/Subtype": "\/Link"/g)),
+      links: annotations.filter((each) => each["/Subtype"] === "/Link" && (each["/A"] || each["/Dest"])).length,
       bookmarks: Math.sign(count(/"destpageposfrom1"/g)),
       tags: Math.sign(count(/"\/StructTreeRoot":/g)),
       "XFA form": Math.sign(count(/"\/XFA":/g)),
