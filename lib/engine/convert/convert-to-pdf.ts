@@ -3,6 +3,7 @@ import type { Options } from "../../contract/operations.ts";
 import { recodedJpeg } from "../image/compress-jpeg.ts";
 import { tooCostly } from "../image/faults.ts";
 import { strippedJpeg } from "../image/metadata/jpeg.ts";
+import { covers, markedMode } from "../image/metadata/mark.ts";
 import { metadataNotes, notesOn, oneOfEach } from "../image/notes.ts";
 import { type Size, within } from "../image/picture.ts";
 import { isWholeSize, openImage, pagesOf, type Source } from "../image/read/source.ts";
@@ -82,7 +83,7 @@ async function jpegPage(
     return bytes && bytes.length <= targetBytes ? { bytes, notes: metadataNotes(source, keepMetadata) } : undefined;
   };
   const asItIs = await pageOf(source.bytes);
-  if (asItIs && isLossless(options)) return asItIs;
+  if (asItIs && (isLossless(options) || covers(markedMode(source), options.compressionMode))) return asItIs;
   const room = targetBytes - PAGE_BYTES - (keepMetadata ? (metadata.profile?.length ?? 0) : 0);
   const recoded = await pageOf(await recodedJpeg(source, { ...options, targetBytes: room }, deadline));
   return recoded && recoded.bytes.length < (asItIs?.bytes.length ?? Infinity) ? recoded : asItIs;

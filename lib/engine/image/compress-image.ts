@@ -3,6 +3,7 @@ import type { ImageOptions } from "../../contract/operations.ts";
 import type { Job, Output, Workbench } from "../job.ts";
 import { recodedJpeg } from "./compress-jpeg.ts";
 import { converted } from "./convert-image.ts";
+import { covers, MARK_BYTES, marked, markedMode } from "./metadata/mark.ts";
 import { stripped } from "./metadata/stripped.ts";
 import { isLosslessWebp } from "./metadata/webp.ts";
 import { metadataNotes } from "./notes.ts";
@@ -26,33 +27,41 @@ export async function compressImage(job: Job<"compress-image">, { deadline }: Wo
   const { options } = job;
   const format = job.format as ResultFormat;
   const source = await openImage(job.bytes, format);
-  const bare = options.keepMetadata ? job.bytes : stripped(source);
+  const earlier = markedMode(source);
+  const bare = options.keepMetadata ? job.bytes : marked({ bytes: stripped(source), format }, earlier);
   const untouched = bare.length <= job.bytes.length ? bare : job.bytes;
   const asOutput = (bytes: Buffer, ...notes: Note[]): Output => {
     const { width, height } = source;
     return { bytes, format, width, height, notes: [...notes, ...metadataNotes(source, options.keepMetadata)] };
   };
 
+  // A `quality` names no mode, so its result has no mark.
+  const mode = options.quality ? "lossless" : options.compressionMode;
   const targetBytes = options.targetBytes ?? Infinity;
   if (!isWholeSize(source, within(source, options.maxWidth, options.maxHeight))) {
     // Scaling makes new colours, so a smaller picture can be a larger file. The input's size is then a target.
-    const output = await converted(
-      source,
-      format,
-      { ...options, targetBytes: Math.min(targetBytes, job.bytes.length) },
-      deadline,
-    );
-    return output.bytes.length <= job.bytes.length ? output : asOutput(untouched, NOT_RESIZED);
+    const room = Math.min(targetBytes, job.bytes.length) - (mode === "lossless" ? 0 : MARK_BYTES);
+    const output = await converted(source, format, { ...options, targetBytes: room }, deadline);
+    const bytes = marked({ bytes: output.bytes, format }, mode);
+    return bytes.length <= job.bytes.length ? { ...output, bytes } : asOutput(untouched, NOT_RESIZED);
   }
 
   // Nothing is given up for a target that the file meets as it is.
-  const aimed = untouched.length <= targetBytes ? { ...options, targetBytes: undefined } : options;
+  const fits = untouched.length <= targetBytes;
+  const isSpent = !options.quality && covers(earlier, mode);
+  if (fits && isSpent) return asOutput(untouched, ALREADY_OPTIMAL);
+  const mark = isSpent ? earlier : mode;
+  const aimed = { ...options, targetBytes: fits ? undefined : targetBytes - (mark === "lossless" ? 0 : MARK_BYTES) };
+  const ifWithin = (limit: number, output: Output) => {
+    const bytes = marked({ bytes: output.bytes, format }, mark);
+    const isGain = output.bytes.length <= limit && bytes.length < untouched.length;
+    return isGain ? { ...output, bytes } : asOutput(untouched, ALREADY_OPTIMAL);
+  };
   const recoded = format === "jpeg" && !options.quality ? await recodedJpeg(source, aimed, deadline) : undefined;
-  if (recoded) return recoded.length < untouched.length ? asOutput(recoded) : asOutput(untouched, ALREADY_OPTIMAL);
+  if (recoded) return ifWithin(untouched.length, asOutput(recoded));
   if (cannotGainLosslessly(source, aimed)) return asOutput(untouched, ALREADY_OPTIMAL);
   const output = await converted(source, format, aimed, deadline);
-  const enough = isLossless(options) || aimed.targetBytes ? untouched.length - 1 : WORTHWHILE * untouched.length;
-  return output.bytes.length <= enough ? output : asOutput(untouched, ALREADY_OPTIMAL);
+  return ifWithin((isLossless(options) || !fits ? 1 : WORTHWHILE) * untouched.length, output);
 }
 
 /** Through pixels, these would grow many times over, or lose something. */

@@ -176,3 +176,48 @@ describe("targetBytes", () => {
     });
   });
 });
+
+describe.each([
+  ["JPEG", (pipeline) => pipeline.jpeg({ quality: 98 }), 3000],
+  ["PNG", (pipeline) => pipeline.png(), 20_000],
+  ["WebP", (pipeline) => pipeline.webp({ quality: 98 }), 3000],
+])("a second pass over a %s", (_name, encode, targetBytes) => {
+  const file = encode(opaque(photo()).withExif(LOCATED)).toBuffer();
+
+  test.each([{}, { keepMetadata: true }, { maxWidth: 150 }, { targetBytes }])(
+    "with %o changes nothing, in the same mode or a finer one",
+    async (options) => {
+      const { bytes } = await compressed(await file, options);
+      expect(bytes.length).toBeLessThanOrEqual(options.targetBytes ?? (await file).length);
+      for (const compressionMode of ["balanced", "high", "lossless"]) {
+        const again = await compressed(bytes, { ...options, compressionMode });
+        expect(again.bytes.equals(bytes)).toBe(true);
+        expect(codesOf(again)).toEqual(["already_optimal"]);
+      }
+    },
+  );
+
+  test("removes the metadata that the first kept, and a third still changes nothing", async () => {
+    const first = await compressed(await file, { keepMetadata: true });
+    const second = await compressed(first.bytes);
+    expect(second.bytes.includes(CAMERA)).toBe(false);
+    expect(psnr(await shown(second.bytes), await shown(first.bytes))).toBe(Infinity);
+    expect((await compressed(second.bytes)).bytes.equals(second.bytes)).toBe(true);
+  });
+
+  test("acts for a stronger mode, a quality or a target", async () => {
+    const { bytes } = await compressed(await file, { compressionMode: "high" });
+    for (const options of [{ compressionMode: "strong" }, { quality: 10 }, { targetBytes: bytes.length - 1 }]) {
+      const again = await compressed(bytes, { compressionMode: "high", ...options });
+      expect(again.bytes.length).toBeLessThan(bytes.length);
+    }
+  });
+});
+
+test("a mark that an editor has copied to other pixels is ignored", async () => {
+  const { bytes } = await compressed(await fineJpeg());
+  const at = bytes.indexOf("FM:b");
+  const fresh = await fineJpeg();
+  const edited = Buffer.concat([fresh.subarray(0, 2), bytes.subarray(at - 4, at + 12), fresh.subarray(2)]);
+  expect((await compressed(edited)).bytes.equals(bytes)).toBe(true);
+});

@@ -32,7 +32,7 @@ function extendedHeader({ type, data }: Chunk = { type: "", data: Buffer.alloc(0
   return header;
 }
 
-function readRiff(bytes: Buffer): Chunk[] {
+export function readRiff(bytes: Buffer): Chunk[] {
   const end = bytes.length < 12 ? 0 : Math.min(bytes.length, 8 + bytes.readUInt32LE(4));
   const chunks: Chunk[] = [];
   for (let at = 12; at + 8 <= end; ) {
@@ -44,7 +44,7 @@ function readRiff(bytes: Buffer): Chunk[] {
   return chunks;
 }
 
-function writeRiff(chunks: Chunk[]): Buffer {
+export function writeRiff(chunks: Chunk[]): Buffer {
   const framed = ({ type, data }: Chunk) => {
     const length = Buffer.from(Uint32Array.of(data.length).buffer);
     return [Buffer.from(type, "latin1"), length, data, Buffer.alloc(data.length % 2)];
