@@ -23,6 +23,7 @@ export function notesOn({ source, target, options }: Rendering, rendered: Render
   const { label } = target;
   const frames = source.animation?.delays.length ?? 1;
   const lossless = isLossless(options);
+  const dropped = (target.drops ?? []).filter((record) => source.metadata[record]);
   return [
     ...notesIf([
       [
@@ -49,6 +50,11 @@ export function notesOn({ source, target, options }: Rendering, rendered: Render
         `The ${label} is not exact: the format or the size allowed does not permit it.`,
       ],
       [!lossless && encoding.kind === "palette", "palette", "The colours were reduced to a palette."],
+      [
+        options.keepMetadata && dropped.length > 0,
+        "metadata_removed",
+        `The ${dropped.map((record) => record.toUpperCase()).join(" and ")} data was removed: Filemill cannot write it into a ${label}.`,
+      ],
     ]),
     ...metadataNotes(source, options.keepMetadata),
   ];

@@ -19,6 +19,8 @@ export interface Target {
   codec: Codec;
   /** The colour spaces whose profiles it can carry. */
   profiles: string[];
+  /** What it cannot carry, even with `keepMetadata`. */
+  drops?: ("exif" | "xmp")[];
   maxSide: number;
   animates?: boolean;
   opaque?: boolean;
@@ -42,8 +44,16 @@ export const TARGETS: Record<ResultFormat, Target> = {
     maxLosslessPixels: MAX_LOSSLESS_WEBP_PIXELS,
   },
   avif: { label: label("avif"), codec: avif, profiles: [RGB], maxSide: 16_384, maxPixels: MAX_AVIF_PIXELS },
-  gif: { label: label("gif"), codec: gif, profiles: [], maxSide: 65_535, animates: true, maxPixels: 60e6 },
-  tiff: { label: label("tiff"), codec: tiff, profiles: [RGB], maxSide: Infinity },
+  gif: {
+    label: label("gif"),
+    codec: gif,
+    profiles: [],
+    drops: ["exif", "xmp"],
+    maxSide: 65_535,
+    animates: true,
+    maxPixels: 60e6,
+  },
+  tiff: { label: label("tiff"), codec: tiff, profiles: [RGB], drops: ["exif"], maxSide: Infinity },
 };
 
 export const isLossless = ({ compressionMode, quality }: ImageOptions) => compressionMode === "lossless" && !quality;

@@ -134,3 +134,20 @@ test("distortion is nothing for a copy, grows with the damage, and finds damage 
   expect(measure(noisy(20))).toBeGreaterThan(4 * measure(noisy(4)));
   expect(worstRegion(original, noisy(20, 1300))).toBeGreaterThan(1.1 * measure(noisy(20, 1300)));
 });
+
+test.each([
+  ["convert-image", { format: "tiff" }, true, "The EXIF data was removed: Filemill cannot write it into a TIFF."],
+  [
+    "convert-image",
+    { format: "gif" },
+    false,
+    "The EXIF and XMP data was removed: Filemill cannot write it into a GIF.",
+  ],
+  ["convert-to-pdf", {}, false, "The EXIF and XMP data was removed: Filemill cannot write it into a PDF."],
+])("%s with %o says what keepMetadata could not keep", async (operation, options, keepsXmp, message) => {
+  const xmp = '<x:xmpmeta xmlns:x="adobe:ns:meta/">A caption</x:xmpmeta>';
+  const file = await opaque(quadrants()).withExif(LOCATED).withXmp(xmp).webp().toBuffer();
+  const { bytes, notes } = await processed(operation, file, { ...options, keepMetadata: true });
+  expect([bytes.includes(CAMERA), bytes.includes("A caption")]).toEqual([false, keepsXmp]);
+  expect(notes).toContainEqual({ code: "metadata_removed", message });
+});

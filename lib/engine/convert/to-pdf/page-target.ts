@@ -23,6 +23,7 @@ export const pageTarget = (layout: Layout): Target => ({
   label: "PDF",
   codec: pageCodec(layout),
   profiles: ["RGB ", "GRAY"],
+  drops: ["exif", "xmp"],
   maxSide: Infinity,
 });
 
