@@ -4,7 +4,7 @@ import { recodedJpeg } from "../image/compress-jpeg.ts";
 import { tooCostly } from "../image/faults.ts";
 import { strippedJpeg } from "../image/metadata/jpeg.ts";
 import { covers, markedMode } from "../image/metadata/mark.ts";
-import { metadataNotes, notesOn, oneOfEach } from "../image/notes.ts";
+import { exactnessNotes, metadataNotes, notesOn, oneOfEach } from "../image/notes.ts";
 import { type Size, within } from "../image/picture.ts";
 import { isWholeSize, openImage, pagesOf, type Source } from "../image/read/source.ts";
 import { pixelShapeOf } from "../image/read/tiff.ts";
@@ -77,15 +77,17 @@ async function jpegPage(
   if (source.format !== "jpeg" || quality || !isWholeSize(source, within(source, maxWidth, maxHeight)))
     return undefined;
   const { orientation, metadata } = source;
-  const pageOf = async (jpeg?: Buffer) => {
-    const image = jpeg && jpegImage(keepMetadata ? jpeg : strippedJpeg(jpeg, { dropProfile: true }));
+  const pageOf = async (jpeg: Buffer, isExact: boolean) => {
+    const image = jpegImage(keepMetadata ? jpeg : strippedJpeg(jpeg, { dropProfile: true }));
     const bytes = image && (await onePage(layout, { image, orientation, profile: metadata.profile }));
-    return bytes && bytes.length <= targetBytes ? { bytes, notes: metadataNotes(source, keepMetadata) } : undefined;
+    const notes = [...exactnessNotes("PDF", options, isExact), ...metadataNotes(source, keepMetadata)];
+    return bytes && bytes.length <= targetBytes ? { bytes, notes } : undefined;
   };
-  const asItIs = await pageOf(source.bytes);
+  const asItIs = await pageOf(source.bytes, true);
   if (asItIs && (isLossless(options) || covers(markedMode(source), options.compressionMode))) return asItIs;
   const room = targetBytes - PAGE_BYTES - (keepMetadata ? (metadata.profile?.length ?? 0) : 0);
-  const recoded = await pageOf(await recodedJpeg(source, { ...options, targetBytes: room }, deadline));
+  const jpeg = await recodedJpeg(source, { ...options, targetBytes: room }, deadline);
+  const recoded = jpeg && (await pageOf(jpeg.bytes, jpeg.isExact));
   return recoded && recoded.bytes.length < (asItIs?.bytes.length ?? Infinity) ? recoded : asItIs;
 }
 

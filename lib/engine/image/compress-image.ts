@@ -6,7 +6,7 @@ import { converted } from "./convert-image.ts";
 import { covers, MARK_BYTES, marked, markedMode } from "./metadata/mark.ts";
 import { stripped } from "./metadata/stripped.ts";
 import { isLosslessWebp } from "./metadata/webp.ts";
-import { metadataNotes } from "./notes.ts";
+import { exactnessNotes, metadataNotes } from "./notes.ts";
 import { within } from "./picture.ts";
 import { isWholeSize, openImage, type Source } from "./read/source.ts";
 import { isLossless, type ResultFormat } from "./targets.ts";
@@ -58,7 +58,8 @@ export async function compressImage(job: Job<"compress-image">, { deadline }: Wo
     return isGain ? { ...output, bytes } : asOutput(untouched, ALREADY_OPTIMAL);
   };
   const recoded = format === "jpeg" && !options.quality ? await recodedJpeg(source, aimed, deadline) : undefined;
-  if (recoded) return ifWithin(untouched.length, asOutput(recoded));
+  if (recoded)
+    return ifWithin(untouched.length, asOutput(recoded.bytes, ...exactnessNotes("JPEG", options, recoded.isExact)));
   if (cannotGainLosslessly(source, aimed)) return asOutput(untouched, ALREADY_OPTIMAL);
   const output = await converted(source, format, aimed, deadline);
   return ifWithin((isLossless(options) || !fits ? 1 : WORTHWHILE) * untouched.length, output);

@@ -29,7 +29,7 @@ export async function recodedJpeg(
   source: Source,
   options: ImageOptions,
   deadline: number,
-): Promise<Buffer | undefined> {
+): Promise<{ bytes: Buffer; isExact: boolean } | undefined> {
   const { segments } = readSegments(source.bytes);
   const image = readCoefficients(segments);
   if (!image) return undefined;
@@ -47,9 +47,10 @@ export async function recodedJpeg(
     const repacked = dressed(writeCoefficients(packed(image)));
     if (!best || (best.length > WORTHWHILE * repacked.length && repacked.length <= targetBytes)) best = repacked;
   }
-  if (best.length <= targetBytes) return best;
+  if (best.length <= targetBytes) return { bytes: best, isExact: best !== lossy?.bytes };
   const fitting = (await smallestAt(AIMS.decent)).filter(({ bytes }) => bytes.length <= targetBytes);
-  return fitting.length > 0 ? (await mostFaithful(fitting, targetBytes, deadline)).bytes : undefined;
+  if (fitting.length === 0) return undefined;
+  return { bytes: (await mostFaithful(fitting, targetBytes, deadline)).bytes, isExact: false };
 }
 
 /** The mean step of the nine lowest frequencies of lightness: 13 at libjpeg's quality 50, and half that at 75. */

@@ -1,4 +1,5 @@
 import type { Note } from "../../contract/notes.ts";
+import type { ImageOptions } from "../../contract/operations.ts";
 import { counted } from "../../contract/wording.ts";
 import { isWholeSize, type Source } from "./read/source.ts";
 import type { Rendered, Rendering } from "./render.ts";
@@ -16,6 +17,13 @@ export const metadataNotes = ({ metadata }: Source, keepMetadata: boolean) =>
       "Location and camera data, if any, were removed.",
     ],
   ]);
+
+export function exactnessNotes(label: string, { compressionMode, quality }: ImageOptions, isExact: boolean): Note[] {
+  const reason = quality ? "quality overrides the lossless mode" : "the format or the size allowed does not permit it";
+  return notesIf([
+    [compressionMode === "lossless" && !isExact, "not_lossless", `The ${label} is not exact: ${reason}.`],
+  ]);
+}
 
 /** What a rendering changed or gave up. */
 export function notesOn({ source, target, options }: Rendering, rendered: Rendered): Note[] {
@@ -44,11 +52,6 @@ export function notesOn({ source, target, options }: Rendering, rendered: Render
         "The colours were converted to sRGB.",
       ],
       [lossless && source.deep && !deep, "depth_reduced", `The ${label} has 8 bits a sample; the original has more.`],
-      [
-        lossless && encoding.kind !== "lossless",
-        "not_lossless",
-        `The ${label} is not exact: the format or the size allowed does not permit it.`,
-      ],
       [!lossless && encoding.kind === "palette", "palette", "The colours were reduced to a palette."],
       [
         options.keepMetadata && dropped.length > 0,
@@ -56,6 +59,7 @@ export function notesOn({ source, target, options }: Rendering, rendered: Render
         `The ${dropped.map((record) => record.toUpperCase()).join(" and ")} data was removed: Filemill cannot write it into a ${label}.`,
       ],
     ]),
+    ...exactnessNotes(label, options, encoding.kind === "lossless"),
     ...metadataNotes(source, options.keepMetadata),
   ];
 }

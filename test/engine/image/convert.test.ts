@@ -151,3 +151,18 @@ test.each([
   expect([bytes.includes(CAMERA), bytes.includes("A caption")]).toEqual([false, keepsXmp]);
   expect(notes).toContainEqual({ code: "metadata_removed", message });
 });
+
+test.each([
+  ["compress-image", { compressionMode: "lossless", quality: 20 }, true],
+  ["compress-image", { compressionMode: "lossless", targetBytes: 6000 }, true],
+  ["compress-image", { compressionMode: "lossless" }, false],
+  ["compress-image", { quality: 20 }, false],
+  ["image-to-webp", { compressionMode: "lossless", quality: 20 }, true],
+  ["convert-image", { compressionMode: "lossless", quality: 100, format: "png" }, false],
+  ["convert-to-pdf", { quality: 20 }, true],
+  ["convert-to-pdf", { targetBytes: 7000 }, true],
+  ["convert-to-pdf", {}, false],
+])("%s of a JPEG with %o: not_lossless is %s", async (operation, options, isNoted) => {
+  const file = await opaque(photo()).jpeg({ quality: 98 }).toBuffer();
+  expect(codesOf(await processed(operation, file, options)).includes("not_lossless")).toBe(isNoted);
+});
