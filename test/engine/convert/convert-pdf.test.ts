@@ -155,6 +155,22 @@ describe("text", () => {
     expect(text).toBe("fin עולם 42 שלום");
   });
 
+  test.each([
+    ["a word, nothing and a ligature", ["006f00660066006900630065", "", "00660069"], "officefi"],
+    ["an Arabic ligature among letters", ["0645", "06440627", "0633"], "سلام"],
+    ["an emoji and a private-use character", ["d83dde00", "e000", "0041"], "😀\ue000A"],
+  ])("glyphs that are mapped to %s give just that", async (_name, targets, expected) => {
+    const entries = targets.map((target, at) => `<4${at + 1}> <${target}>`).join("\n");
+    const map = `begincmap 1 begincodespacerange <00> <ff> endcodespacerange 3 beginbfchar ${entries} endbfchar endcmap`;
+    const pdf = await drawnPdf(({ node }, _number, { context }) => {
+      const ToUnicode = context.register(context.flateStream(map));
+      const F = context.register(context.obj({ Type: "Font", Subtype: "Type1", BaseFont: "Helvetica", ToUnicode }));
+      node.set(PDFName.of("Resources"), context.obj({ Font: { F } }));
+      node.set(PDFName.of("Contents"), context.register(context.stream("BT /F 12 Tf 20 40 Td (ABC) Tj ET")));
+    });
+    expect(await textOf(pdf)).toBe(`${expected}\n`);
+  });
+
   test("pages with none get a note", async () => {
     expect(codesOf(await converted(await drawnPdf(() => {}), { format: "text" }))).toEqual(["no_text"]);
   });

@@ -4,6 +4,7 @@ import { pageArchive } from "./archive.ts";
 import { eachPage, inBatches } from "./ghostscript.ts";
 import { type Fragment, fragmentsOf, TEXT_DPI } from "./lines.ts";
 import { pageText } from "./reading-order.ts";
+import { placeStandIns } from "./stand-ins.ts";
 
 /** A page's listing takes some 300 KB of disk. */
 const BATCH_PAGES = 100;
@@ -19,12 +20,13 @@ export async function extractText(
   zip: boolean,
   deadline: number,
 ): Promise<Output> {
+  const standIns = placeStandIns(pdf, deadline);
   const found = new Map<number, Fragment[]>();
   const sideways: number[] = [];
   const list = (pages: number[], take: (page: number, fragments: Fragment[]) => void) => {
     const batches = inBatches(pages, () => 1, BATCH_PAGES);
     const run = { gs, pdf: bytesForGhostscript(pdf), deviceArgs: DEVICE, batches, deadline };
-    return eachPage(run, (page, listing) => take(page, fragmentsOf(listing.toString("latin1"))));
+    return eachPage(run, (page, listing) => take(page, fragmentsOf(listing.toString("latin1"), standIns)));
   };
   await list(numbers, (page, fragments) => {
     found.set(page, fragments.filter(isLevel));

@@ -1,3 +1,5 @@
+import type { StandIns } from "./stand-ins.ts";
+
 /** Text is placed at this resolution, since Ghostscript rounds every position to a whole pixel. */
 export const TEXT_DPI = 720;
 
@@ -22,19 +24,25 @@ const CHARACTER = /<char bbox="([^"]*)" c="(.*)"\/>/g;
 const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" };
 
 /** Reads what Ghostscript's txtwrite device gives with TextFormat 0: every glyph, in the order of drawing. */
-export function fragmentsOf(listing: string): Fragment[] {
+export function fragmentsOf(listing: string, standIns: StandIns = new Map()): Fragment[] {
   const fragments: Fragment[] = [];
   for (const [, box = "", fontSize, body = ""] of listing.matchAll(SPAN)) {
     const turn = turnOf(box) ?? fragments.at(-1)?.turn ?? 0;
     for (const [, glyphBox = "", code = ""] of body.matchAll(CHARACTER)) {
-      const glyph = { ...placed(glyphBox, turn), text: unescaped(code), size: Number(fontSize) || 10, turn };
+      const character = unescaped(code);
+      // One glyph's letters are in reading order already, and the whole line is yet to be turned round.
+      const text = turnedRound(standIns.get(character) ?? character);
+      const glyph = { ...placed(glyphBox, turn), text, size: Number(fontSize) || 10, turn };
       const last = fragments.at(-1);
       if (last && continues(last, glyph)) append(last, glyph);
-      else if (glyph.text.trim()) fragments.push(glyph);
+      else if (!isSpace(glyph)) fragments.push(glyph);
     }
   }
   return fragments.map((fragment) => ({ ...fragment, text: readable(fragment.text) })).filter(({ text }) => text);
 }
+
+/** A glyph with no text is not one: it is part of a cluster whose text another glyph has. */
+const isSpace = ({ text }: Fragment) => /^\s+$/.test(text);
 
 const corners = (box: string) => box.split(" ").map((value) => (Number(value) * 72) / TEXT_DPI || 0);
 
@@ -71,18 +79,21 @@ function continues(last: Fragment, glyph: Fragment): boolean {
 function append(last: Fragment, glyph: Fragment): void {
   const isNewWord = glyph.left - last.right > WORD_GAP * Math.max(last.size, glyph.size);
   last.text += isNewWord ? ` ${glyph.text}` : glyph.text;
-  if (glyph.text.trim()) last.right = Math.max(last.right, glyph.right);
+  if (!isSpace(glyph)) last.right = Math.max(last.right, glyph.right);
   if (glyph.size > last.size) Object.assign(last, { size: glyph.size, baseline: glyph.baseline });
 }
 
-const RIGHT_TO_LEFT = "\\p{Script=Hebrew}\\p{Script=Arabic}";
+/** Arabic's vowel signs have no script of their own. */
+const RIGHT_TO_LEFT = "\\p{Script=Hebrew}\\p{Script=Arabic}\\u064b-\\u0655\\u0670";
 const RIGHT_TO_LEFT_RUN = new RegExp(`[${RIGHT_TO_LEFT}]([^\\p{Script=Latin}]*[${RIGHT_TO_LEFT}])?`, "gu");
 
-/** Hebrew and Arabic are drawn from the left, last letter first; their numbers are not. Ligatures are spelt out. */
+/** Hebrew and Arabic are drawn from the left, last letter first; their numbers are not. */
+const turnedRound = (text: string) =>
+  text.replace(RIGHT_TO_LEFT_RUN, (run) => (run.match(/\d+([.,:/]\d+)*|./gu) ?? []).reverse().join(""));
+
+/** In reading order, with ligatures spelt out. */
 function readable(text: string): string {
-  const reversed = (run: string) => (run.match(/\d+([.,:/]\d+)*|./gu) ?? []).reverse().join("");
-  return text
-    .replace(RIGHT_TO_LEFT_RUN, reversed)
+  return turnedRound(text)
     .replace(/[\ufb00-\ufdff\ufe70-\ufefc]/g, (form) => form.normalize("NFKC"))
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim();
