@@ -1,17 +1,29 @@
 import { defineConfig } from "vitest/config";
 
+/** These need moto, Chromium, ClamAV or a registry, and have npm scripts of their own. */
+const EQUIPPED = ["emulated", "browser", "clamav", "package"];
+/** It replaces a module of Node's, so it cannot share its modules with other files. */
+const SIMULATION = "test/simulation/simulation.test.ts";
+
+const quick = { testTimeout: 60_000, hookTimeout: 60_000 };
+const slow = { testTimeout: 300_000, hookTimeout: 600_000 };
+
 export default defineConfig({
   test: {
-    // These folders need moto, Chromium, ClamAV or a registry, and have npm scripts of their own.
-    projects: [
-      { extends: true, test: { name: "main", exclude: ["node_modules", "test/{emulated,browser,clamav,package}/**"] } },
-      ...["emulated", "browser", "clamav", "package"].map((name) => ({
-        test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 300_000, hookTimeout: 600_000 },
-      })),
-    ],
-    include: ["test/**/*.test.ts"],
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
     maxWorkers: "100%",
+    projects: [
+      { test: { ...quick, name: "simulation", include: [SIMULATION] } },
+      {
+        test: {
+          ...quick,
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: [SIMULATION, `test/{${EQUIPPED}}/**`],
+          // Loading the engine afresh for each file would take as long as the tests do.
+          isolate: false,
+        },
+      },
+      ...EQUIPPED.map((name) => ({ test: { ...slow, name, include: [`test/${name}/**/*.test.ts`] } })),
+    ],
   },
 });

@@ -1,4 +1,5 @@
 import type { ImageOptions } from "../../contract/operations.ts";
+import { convertedImageFormat } from "../../contract/result-format.ts";
 import { counted } from "../../contract/wording.ts";
 import type { Job, Output, Workbench } from "../job.ts";
 import { notesOn } from "./notes.ts";
@@ -6,7 +7,7 @@ import { openImage, type Source } from "./read/source.ts";
 import { render } from "./render.ts";
 import { type ResultFormat, TARGETS } from "./targets.ts";
 
-export const formatFor = (job: Job<"convert-image">) => job.options.format ?? (job.format === "webp" ? "png" : "webp");
+export const formatFor = (job: Job<"convert-image">) => convertedImageFormat(job.format, job.options.format);
 
 export async function convertImage(job: Job<"convert-image">, { deadline }: Workbench): Promise<Output> {
   return converted(await openImage(job.bytes, job.format), formatFor(job), job.options, deadline);
