@@ -14,7 +14,7 @@ export function pngWith(png: Buffer, { profile, exif, xmp, dpi, colourChunks = [
   const perMetre = Math.round((dpi ?? 0) / 0.0254);
   const added = [
     ...colourChunks,
-    profile && led("iCCP", "ICC\0\0", deflateSync(profile, { level: 9 })),
+    profile && led("iCCP", "ICC\0\0", packedProfile(profile)),
     dpi && { type: "pHYs", data: Buffer.concat([words(perMetre, perMetre), Buffer.of(1)]) },
     exif && { type: "eXIf", data: exif },
     xmp && led("iTXt", "XML:com.adobe.xmp\0\0\0\0\0", xmp),
@@ -48,4 +48,10 @@ export function strippedPng(png: Buffer, exif?: Buffer): Buffer {
     .filter((chunk) => chunk.type !== "IDAT" || chunk === firstData)
     .map((chunk) => (chunk === firstData ? { ...chunk, data: imageData(chunks) } : chunk));
   return writeChunks([header!, ...(exif ? [{ type: "eXIf", data: exif }] : []), ...rest]);
+}
+
+/** libpng ignores an iCCP chunk of under 92 bytes, which a small profile can deflate to. Stored, it is always longer. */
+function packedProfile(profile: Buffer): Buffer {
+  const packed = deflateSync(profile, { level: 9 });
+  return packed.length < 92 ? deflateSync(profile, { level: 0 }) : packed;
 }
