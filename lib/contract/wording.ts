@@ -14,3 +14,25 @@ export function byteSize(bytes: number): string {
   if (bytes < 1024) return counted(bytes, "byte");
   return bytes < MB ? `${Number((bytes / 1024).toFixed(1))} KB` : `${Number((bytes / MB).toFixed(1))} MB`;
 }
+
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+] as const;
+
+/** Exact, in the largest unit that fits: "1 hour", "90 seconds". */
+export function period(seconds: number): string {
+  const [unit, length] = UNITS.find(([, each]) => seconds % each === 0) ?? UNITS[3];
+  return counted(seconds / length, unit);
+}
+
+/** "per hour", "per 90 seconds". */
+export const per = (seconds: number) => `per ${period(seconds).replace(/^1 /, "")}`;
+
+/** Rough, in the largest unit that it reaches. */
+export function about(seconds: number): string {
+  const [unit, length] = UNITS.find(([, each]) => seconds >= each) ?? UNITS[3];
+  return counted(Math.round(seconds / length), unit);
+}

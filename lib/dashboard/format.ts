@@ -1,6 +1,6 @@
 import { MB } from "../contract/ceilings.ts";
 import { FORMATS } from "../contract/formats.ts";
-import { byteSize, counted } from "../contract/wording.ts";
+import { about, byteSize } from "../contract/wording.ts";
 
 export const number = (value: number) => value.toLocaleString("en-US");
 
@@ -23,28 +23,6 @@ export function duration(milliseconds: number): string {
   if (milliseconds < 59_950) return `${(milliseconds / 1000).toFixed(1)} s`;
   const seconds = Math.round(milliseconds / 1000);
   return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
-}
-
-const UNITS = [
-  ["day", 86_400],
-  ["hour", 3600],
-  ["minute", 60],
-  ["second", 1],
-] as const;
-
-/** Exact, in the largest unit that fits: "1 hour", "90 seconds". */
-export function period(seconds: number): string {
-  const [unit, length] = UNITS.find(([, each]) => seconds % each === 0) ?? UNITS[3];
-  return counted(seconds / length, unit);
-}
-
-/** "per hour", "per 90 seconds". */
-export const per = (seconds: number) => `per ${period(seconds).replace(/^1 /, "")}`;
-
-/** Rough, in the largest unit that it reaches. */
-export function about(seconds: number): string {
-  const [unit, length] = UNITS.find(([, each]) => seconds >= each) ?? UNITS[3];
-  return counted(Math.round(seconds / length), unit);
 }
 
 export function ago(time: string): string {

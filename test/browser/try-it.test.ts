@@ -139,7 +139,7 @@ test("refusals appear in the service's words, a 429 with its wait, for each of s
   await expectText(page.getByRole("alert")).toContain("422 broken_image");
   await page.getByRole("button", { name: /^third\.png/ }).click();
   await expectText(page.getByRole("alert")).toMatch(
-    /^The rate limit of 2 creates .* You can try again in \d+ \w+\. 429 window_limit$/,
+    /^The rate limit of 2 tasks per 31 days is used up\. .* You can try again in \d+ \w+\. 429 window_limit$/,
   );
 });
 

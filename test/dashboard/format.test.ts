@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { change, duration, per, size } from "../../lib/dashboard/format.ts";
+import { per } from "../../lib/contract/wording.ts";
+import { change, duration, size } from "../../lib/dashboard/format.ts";
 
 test.each([
   [1000, 250, "75% smaller"],

@@ -76,15 +76,15 @@ describe("what a refusal costs", () => {
 });
 
 it.each([
-  [{ window: 1, windowSeconds: 60 }, "window_limit", 50],
-  [{ daily: 1 }, "daily_quota", 14 * 3600 - 10],
-])("%j opens again just when Retry-After says", async (own, reason, seconds) => {
+  [{ window: 1, windowSeconds: 60 }, "window_limit", 50, /1 task per minute is used up/],
+  [{ daily: 1 }, "daily_quota", 14 * 3600 - 10, /daily quota of 1 task is used up/],
+])("%j opens again just when Retry-After says", async (own, reason, seconds, message) => {
   const service = testService();
   const { headers } = await service.newKey(own);
   await service.completed({}, headers);
   service.clock.advance(10_000);
   const refused = await service.create({}, headers);
-  expectRefusal(refused, 429, reason);
+  expectRefusal(refused, 429, reason, message);
   expect(refused.headers.get("retry-after")).toBe(String(seconds));
   service.clock.advance(seconds * 1000);
   expect((await service.create({}, headers)).status).toBe(202);

@@ -1,8 +1,7 @@
 import { Inbox, RefreshCw, SearchX } from "lucide-preact";
 import type { History } from "../../contract/payloads.ts";
-import { counted } from "../../contract/wording.ts";
+import { counted, period } from "../../contract/wording.ts";
 import { facts } from "../facts.ts";
-import { period } from "../format.ts";
 import { Select } from "../parts/form.tsx";
 import { Page } from "../parts/page.tsx";
 import { Pager, usePages } from "../parts/pager.tsx";

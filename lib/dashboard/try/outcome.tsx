@@ -1,8 +1,8 @@
 import { Download } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { FilemillError, type Progress } from "../../client/index.ts";
-import { counted } from "../../contract/wording.ts";
-import { about, change, duration, number, size } from "../format.ts";
+import { about, counted } from "../../contract/wording.ts";
+import { change, duration, number, size } from "../format.ts";
 import { Notice } from "../parts/notice.tsx";
 import { useObjectUrl } from "../preview/use-sheet.ts";
 import type { Job, Run } from "./jobs.ts";

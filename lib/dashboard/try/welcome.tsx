@@ -1,9 +1,9 @@
 import { FileUp } from "lucide-preact";
 import { MAX_FILE_BYTES } from "../../contract/ceilings.ts";
 import { FORMATS } from "../../contract/formats.ts";
-import { counted, oneOf } from "../../contract/wording.ts";
+import { counted, oneOf, per, period } from "../../contract/wording.ts";
 import { API_URL, facts } from "../facts.ts";
-import { per, period, size } from "../format.ts";
+import { size } from "../format.ts";
 import { CodeBlock } from "../parts/copy.tsx";
 import { Title } from "../parts/page.tsx";
 import { FileButton } from "./file-button.tsx";

@@ -1,6 +1,7 @@
 import { MAX_FILE_BYTES } from "../../contract/ceilings.ts";
 import type { Allowance, Allowances } from "../../contract/dashboard.ts";
-import { number, per, size } from "../format.ts";
+import { per } from "../../contract/wording.ts";
+import { number, size } from "../format.ts";
 import { Figures } from "../parts/figures.tsx";
 import { Section } from "../parts/page.tsx";
 import { Loaded } from "../parts/states.tsx";

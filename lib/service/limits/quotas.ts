@@ -1,5 +1,5 @@
 import { type Reason, ServiceError } from "../../contract/errors.ts";
-import { counted } from "../../contract/wording.ts";
+import { counted, per } from "../../contract/wording.ts";
 import type { Caller } from "../callers.ts";
 import { DAY, MINUTE, SECOND, secondsUntil } from "../clock.ts";
 import { readDocument } from "../documents.ts";
@@ -34,7 +34,7 @@ function rulesFor({ id, accountId, limits }: Caller, { settings }: Services): Re
     period: limits.windowSeconds * SECOND,
     reason: "window_limit",
     describe: (limit) =>
-      `The rate limit of ${counted(limit, noun)} in ${counted(limits.windowSeconds, "second")} is used up.${accountId ? "" : " An API key has limits of its own."}`,
+      `The rate limit of ${counted(limit, noun)} ${per(limits.windowSeconds)} is used up.${accountId ? "" : " An API key has limits of its own."}`,
   });
   return {
     burst: {
