@@ -59,6 +59,29 @@ test("two subsets of one font, with a ligature, and a font that is only named, l
   expect(looksTheSame(bytes, input)).toBe(true);
 });
 
+const archived = (text, font) =>
+  pdfWith((pdf) => {
+    pdf.page(`BT /F 60 Tf 20 150 Td ${text} Tj ET`, `/Font << /F ${font(pdf)} >>`);
+    return { catalog: `/Metadata ${pdf.stream("<pdfaid:part>1</pdfaid:part>", "/Type /Metadata /Subtype /XML")}` };
+  });
+
+test("in PDF/A-1, a converted font's descriptor names the glyphs that are left", async () => {
+  const input = archived("(BA)", type1Font);
+  const { bytes, codes } = await compressed(input);
+  expect(codes).toContain("fonts_converted");
+  expect(descriptorOf(bytes)["/CharSet"]).toBe("u:/A/B");
+  expect(looksTheSame(bytes, input)).toBe(true);
+});
+
+test("in PDF/A-1, a composite subset's descriptor marks the CIDs that are left", async () => {
+  const entries = [200, 70, 9].map((glyph) => [glyph, "x"]);
+  const input = archived("<00010003>", (pdf) => compositeTrueType(pdf, entries));
+  const { bytes } = await compressed(input);
+  expect(bytes.length).toBeLessThan(input.length / 5);
+  expect([...programOf(bytes, "/CIDSet")]).toEqual([0b1101_0000]);
+  expect(looksTheSame(bytes, input)).toBe(true);
+});
+
 test("a font that a field types in keeps every glyph", async () => {
   const input = pdfWith((pdf) => {
     const font = simpleTrueType(pdf);

@@ -4,10 +4,11 @@ import { MB } from "../../../contract/ceilings.ts";
 import { ifReadable, Unreadable } from "../faults.ts";
 import { isForScreen } from "../fidelity.ts";
 import { decode } from "../file/filters.ts";
-import { type Dict, type Stream, streamOf } from "../file/objects.ts";
+import { type Dict, type Entries, type Stream, streamOf } from "../file/objects.ts";
 import { isInTime, type Pass } from "../pass.ts";
 import { rewriteCff } from "./cff.ts";
 import { type Demand, demandOf, FILE_KEYS, type FontUse, fontUses, type Rewritten } from "./font-uses.ts";
+import { glyphLists } from "./glyph-lists.ts";
 import { isSfnt, readTables } from "./sfnt.ts";
 import { trimTables } from "./trim-tables.ts";
 import { rewriteTrueType } from "./truetype.ts";
@@ -17,8 +18,6 @@ const MAX_FONT_BYTES = 48 * MB;
 
 /** Subsets each embedded font to what its users need, and turns Type 1 into CFF. */
 export async function shrinkFonts(pass: Pass): Promise<void> {
-  // PDF/A-1 wants each subset's glyphs listed in its descriptor, and those lists are not rebuilt here.
-  if (pass.standards.isOld) return;
   const uses = fontUses(pass);
   const byFile = new Map<Stream, FontUse[]>();
   for (const use of uses) if (use.file) byFile.set(use.file, [...(byFile.get(use.file) ?? []), use]);
@@ -26,7 +25,9 @@ export async function shrinkFonts(pass: Pass): Promise<void> {
     if (!(await isInTime(pass))) return;
     const rewritten = ifReadable(() => rewrite(file, users, demandOf(users, !isForScreen(pass.fidelity))));
     if (!rewritten || deflateSync(rewritten.bytes, { level: 3 }).length > file.data.length) continue;
-    install(rewritten, file, users);
+    const lists = pass.standards.isOld ? ifReadable(() => glyphLists(rewritten.bytes, users)) : {};
+    if (!lists) continue;
+    install(rewritten, lists, file, users);
 
     const kind = file.has("Length2") && rewritten.subtype ? "font_converted" : "font_subset";
     pass.changes.push({ kind });
@@ -48,7 +49,7 @@ function rewrite(file: Stream, users: FontUse[], demand: Demand): Rewritten {
   throw new Unreadable("the program is not of its font's kind");
 }
 
-function install({ bytes, subtype, isSubset }: Rewritten, old: Stream, users: FontUse[]): void {
+function install({ bytes, subtype, isSubset }: Rewritten, lists: Entries, old: Stream, users: FontUse[]): void {
   const Subtype = subtype ?? old.name("Subtype");
   const file = streamOf(bytes, { Subtype, Length1: Subtype ? undefined : bytes.length });
   const digest = createHash("sha256").update(bytes).digest();
@@ -61,7 +62,7 @@ function install({ bytes, subtype, isSubset }: Rewritten, old: Stream, users: Fo
     const key = FILE_KEYS.find((each) => descriptor?.get(each) === old);
     if (key)
       descriptor
-        ?.assign({ [key]: undefined, CharSet: undefined, CIDSet: undefined })
+        ?.assign({ [key]: undefined, CharSet: undefined, CIDSet: undefined, ...lists })
         .set(subtype ? "FontFile3" : key, file);
     if (!isSubset) continue;
     markSubset(font, "BaseFont");

@@ -66,6 +66,12 @@ function glyphReader(tables: Tables): { count: number; glyph(id: number): Buffer
   return { count, glyph: (id) => (id < count ? glyf.subarray(offset(id), offset(id + 1)) : Buffer.alloc(0)) };
 }
 
+/** The ids of the glyphs that have an outline. */
+export function drawnGlyphs(font: Buffer): number[] {
+  const { count, glyph } = glyphReader(readTables(font));
+  return [...Array(count).keys()].filter((id) => glyph(id).length > 0);
+}
+
 /** HarfBuzz turns a glyph that it cannot read into an empty one, where a viewer might have drawn it. */
 function checkOutlines(before: Tables, after: Tables, glyphs: Set<number> | undefined): void {
   for (const tag of OUTLINES) tableOf(after, tag);
