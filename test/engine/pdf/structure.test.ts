@@ -120,6 +120,18 @@ test("PDF/A-1 keeps its profile and plain metadata and gets no object streams; w
   expect(structureOf(plain.bytes).catalog["/OutputIntents"]).toBeUndefined();
 });
 
+test("an editor's previews and font lists leave the metadata, and the title and the PDF/A claim stay", async () => {
+  const kept = "<pdfaid:part>2</pdfaid:part><dc:title>Minutes</dc:title>";
+  const input = pdfWith((pdf) => {
+    pdf.page(line("Archive"));
+    const xmp = `<xmp:Thumbnails>preview</xmp:Thumbnails>${kept}<xmpTPg:Fonts>Jagged</xmpTPg:Fonts>`;
+    return { catalog: `/Metadata ${pdf.stream(xmp, "/Type /Metadata /Subtype /XML")}` };
+  });
+  const { bytes, codes } = await compressed(input);
+  expect(codes).toContain("private_data_removed");
+  expect(bytes.toString("latin1")).toMatch(new RegExp(`stream\\s+${kept}\\s*endstream`));
+});
+
 test("unused resources and thumbnails go, but content that is not understood keeps all that it might use", async () => {
   const withSpare = (content) =>
     pdfWith((pdf) =>

@@ -4,7 +4,7 @@ import { decode } from "../file/filters.ts";
 import { type Dict, isDict, reachable, Stream } from "../file/objects.ts";
 import type { Pass } from "../pass.ts";
 
-/** XMP properties that record an editor's work, not the document: previews, edit history, and source files. */
+/** XMP properties that record an editor's work, not the document: previews, source files, and their fonts and swatches. */
 const EDITORS_PROPERTIES = [
   "xmp:Thumbnails",
   "xap:Thumbnails",
@@ -12,13 +12,14 @@ const EDITORS_PROPERTIES = [
   "xmpMM:Manifest",
   "xmpMM:Ingredients",
   "xmpMM:Pantry",
+  "xmpTPg:Fonts",
   "xmpTPg:SwatchGroups",
   "photoshop:DocumentAncestors",
 ];
 
 /** Drops thumbnails and editors' data. In lossy modes that includes the XMP of single images, fonts and forms. */
 export function dropPrivateData(pass: Omit<Pass, "survey" | "pinned">): void {
-  const { document, pages, fidelity, standards, changes } = pass;
+  const { document, pages, fidelity, changes } = pass;
   const drop = (dict: Dict, key: string) => dict.delete(key) && changes.push({ kind: "private_data_removed" });
   for (const { dict } of pages) drop(dict, "Thumb");
   const pageDicts = new Set(pages.map(({ dict }) => dict));
@@ -33,7 +34,7 @@ export function dropPrivateData(pass: Omit<Pass, "survey" | "pinned">): void {
   const metadata = document.catalog.stream("Metadata");
   const xmp = metadata && ifReadable(() => decode(metadata).toString("latin1"));
   if (!metadata || !xmp || xmp.includes("\0")) return;
-  const lean = standards.claimsAny ? xmp : EDITORS_PROPERTIES.reduce(withoutElement, xmp);
+  const lean = EDITORS_PROPERTIES.reduce(withoutElement, xmp);
   if (lean !== xmp) changes.push({ kind: "private_data_removed" });
   metadata.store(Buffer.from(withoutPadding(lean), "latin1"));
 }
