@@ -1,4 +1,5 @@
 import type { Picture } from "../../image/picture.ts";
+import { packed } from "../../pdf/images/flate-image.ts";
 import { encodeJbig2 } from "../../pdf/images/jbig2.ts";
 import type { PageImage } from "./page-image.ts";
 
@@ -6,6 +7,6 @@ import type { PageImage } from "./page-image.ts";
 export function bilevelImage({ rgba, width, height }: Picture): PageImage {
   const levels = Buffer.allocUnsafe(width * height);
   for (let at = 0; at < levels.length; at++) levels[at] = rgba[4 * at] ?? 0;
-  const data = encodeJbig2({ width, height, channels: 1, data: levels });
+  const data = encodeJbig2(packed(levels, width, 1), { width, height });
   return { data, channels: 1, entries: { Filter: "JBIG2Decode", Width: width, Height: height, BitsPerComponent: 1 } };
 }

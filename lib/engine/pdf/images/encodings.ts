@@ -146,7 +146,7 @@ async function bilevel(raster: Raster, entries: Entries, { standards, deflater }
   const as = (data: Buffer, Filter: string) =>
     ({ data, kind: "image_repacked", entries: { ...entries, BitsPerComponent: 1, Filter } }) as const;
   const rows = packed(raster.data, raster.width, 1);
-  const jbig2 = standards.isOldPrint ? undefined : encodeJbig2(raster);
+  const jbig2 = standards.isOldPrint ? undefined : encodeJbig2(rows, raster);
   if (jbig2 && jbig2.length < estimateDeflated(rows) * 0.7) return as(jbig2, "JBIG2Decode");
   const flate = await deflater.soon(rows);
   return jbig2 && jbig2.length < flate.length ? as(jbig2, "JBIG2Decode") : as(flate, "FlateDecode");

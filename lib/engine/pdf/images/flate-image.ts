@@ -54,12 +54,15 @@ function indexedRows({ data, width, height, channels }: Raster, space: Value): R
 /** Keeps the low `bits` bits of each value. Each row starts a byte. */
 export function packed(values: Buffer, width: number, bits: number): Buffer {
   if (bits === 8) return values;
-  const [rowBytes, height, mask] = [Math.ceil((width * bits) / 8), values.length / width, 2 ** bits - 1];
-  const rows = Buffer.alloc(rowBytes * height);
-  for (let y = 0, from = 0; y < height; y++) {
-    for (let bit = 0; bit < width * bits; bit += bits) {
-      const to = y * rowBytes + (bit >> 3);
-      rows[to] = (rows[to] ?? 0) | (((values[from++] ?? 0) & mask) << (8 - bits - (bit & 7)));
+  const mask = (1 << bits) - 1;
+  const perByte = (8 / bits) | 0;
+  const rows = Buffer.alloc(Math.ceil(width / perByte) * (values.length / width));
+  for (let from = 0, to = 0; from < values.length; ) {
+    for (const end = from + width; from < end; ) {
+      const count = Math.min(perByte, end - from);
+      let byte = 0;
+      for (const last = from + count; from < last; from++) byte = (byte << bits) | ((values[from] ?? 0) & mask);
+      rows[to++] = byte << (8 - count * bits);
     }
   }
   return rows;

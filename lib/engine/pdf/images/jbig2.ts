@@ -1,4 +1,4 @@
-import type { Raster } from "./raster.ts";
+import type { Size } from "./raster.ts";
 
 // ITU-T T.88: one generic region, which codes every pixel exactly. No symbols are matched, so no digit can change.
 
@@ -23,11 +23,12 @@ const REGION_FLAGS = 0x08;
 const REPEATED_ROW_CONTEXT = 0x9b25;
 const USUAL_ADAPTIVE_PIXELS = Buffer.from(Int8Array.of(3, -1, -3, -1, 2, -2, -2, -2).buffer);
 
-/** A `JBIG2Decode` stream for samples that are each 0 or 255. */
-export function encodeJbig2(raster: Raster): Buffer {
-  const size = [long(raster.width), long(raster.height), long(0), long(0)];
+/** A `JBIG2Decode` stream for rows of one-bit samples. */
+export function encodeJbig2(rows: Buffer, { width, height }: Size): Buffer {
+  const size = [long(width), long(height), long(0), long(0)];
   const page = Buffer.concat([...size, Buffer.of(LOSSLESS_PAGE, 0, 0)]);
-  const region = Buffer.concat([...size, Buffer.of(0, REGION_FLAGS), USUAL_ADAPTIVE_PIXELS, codedPixels(raster)]);
+  const pixels = codedPixels(rows, { width, height });
+  const region = Buffer.concat([...size, Buffer.of(0, REGION_FLAGS), USUAL_ADAPTIVE_PIXELS, pixels]);
   return Buffer.concat([...segment(0, PAGE_INFORMATION, page), ...segment(1, IMMEDIATE_GENERIC_REGION, region)]);
 }
 
@@ -39,15 +40,17 @@ const segment = (number: number, type: number, data: Buffer) => [
   data,
 ];
 
-function codedPixels({ data, width, height }: Raster): Buffer {
-  const coder = new ArithmeticCoder(data.length);
-  const blank = () => Buffer.alloc(width + 4);
+function codedPixels(rows: Buffer, { width, height }: Size): Buffer {
+  const coder = new ArithmeticCoder(width * height);
+  const rowBytes = Math.ceil(width / 8);
+  const blank = () => Buffer.alloc(rowBytes + 1);
   let [row, above, twoAbove] = [blank(), blank(), blank()];
   let wasRepeat = false;
   for (let y = 0; y < height; y++) {
     [row, above, twoAbove] = [twoAbove, row, above];
-    // A set bit is black, which a PDF samples as 0.
-    for (let x = 0; x < width; x++) row[x] = data[y * width + x] ? 0 : 1;
+    // A set bit is black, which a PDF samples as 0. Past the edge all is white.
+    for (let at = 0; at < rowBytes; at++) row[at] = ~(rows[y * rowBytes + at] ?? 0);
+    row[rowBytes - 1] = (row[rowBytes - 1] ?? 0) & (0xff << (8 * rowBytes - width));
     const isRepeat = row.equals(above);
     coder.put(REPEATED_ROW_CONTEXT, Number(isRepeat !== wasRepeat));
     wasRepeat = isRepeat;
@@ -58,16 +61,29 @@ function codedPixels({ data, width, height }: Raster): Buffer {
 
 /** A pixel's context is the five pixels two rows up, the seven one row up, and the four before it. */
 function codeRow(coder: ArithmeticCoder, row: Buffer, above: Buffer, twoAbove: Buffer, width: number): void {
-  let far = ((twoAbove[0] ?? 0) << 1) | (twoAbove[1] ?? 0);
-  let near = ((above[0] ?? 0) << 2) | ((above[1] ?? 0) << 1) | (above[2] ?? 0);
-  let before = 0;
-  for (let x = 0; x < width; x++) {
-    const bit = row[x] ?? 0;
-    far = ((far << 1) | (twoAbove[x + 2] ?? 0)) & 0x1f;
-    near = ((near << 1) | (above[x + 3] ?? 0)) & 0x7f;
-    coder.put((far << 11) | (near << 4) | before, bit);
-    before = ((before << 1) | bit) & 0xf;
+  // Each holds the byte before, the byte at hand and the byte after.
+  let far = twoAbove[0] ?? 0;
+  let near = above[0] ?? 0;
+  let here = row[0] ?? 0;
+  let blanks = 0;
+  for (let at = 1, left = width; left > 0; at++, left -= 8) {
+    far = ((far << 8) | (twoAbove[at] ?? 0)) & 0xffffff;
+    near = ((near << 8) | (above[at] ?? 0)) & 0xffffff;
+    here = ((here << 8) | (row[at] ?? 0)) & 0xffffff;
+    const count = Math.min(8, left);
+    // Most of a page is paper amid paper, which is coded a run at a time.
+    if (((far | near | here) & 0x0fffe0) === 0) {
+      blanks += count;
+      continue;
+    }
+    coder.putBlanks(blanks);
+    blanks = 0;
+    for (let bit = 15; bit > 15 - count; bit--) {
+      const context = (((far >> (bit - 2)) & 0x1f) << 11) | (((near >> (bit - 3)) & 0x7f) << 4);
+      coder.put(context | ((here >> (bit + 1)) & 0xf), (here >> bit) & 1);
+    }
   }
+  coder.putBlanks(blanks);
 }
 
 /** The MQ coder of annex E. */
@@ -100,6 +116,20 @@ class ArithmeticCoder {
       this.interval <<= 1;
       this.code <<= 1;
       if (--this.shiftsLeft === 0) this.emit();
+    }
+  }
+
+  /** The same as `put(0, 0)` so many times. */
+  putBlanks(count: number): void {
+    for (let left = count; left > 0; left--) {
+      const known = this.contexts[0] ?? 0;
+      const chance = CHANCES[known >> 1] ?? 0;
+      // A likely symbol only moves the interval, until that has to be renormalised.
+      const quiet = known & 1 ? 0 : Math.min(left - 1, Math.floor((this.interval - 0x8000) / chance));
+      this.interval -= quiet * chance;
+      this.code += quiet * chance;
+      left -= quiet;
+      this.put(0, 0);
     }
   }
 
