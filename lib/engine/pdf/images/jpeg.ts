@@ -30,7 +30,8 @@ export async function judgeOf(raster: Raster, dpi: number): Promise<Judge> {
   const size = { width: shrunk(raster.width), height: shrunk(raster.height) };
   const original = viewOf(await resized(raster, size));
   return async (decode) => {
-    const regions = compareRegions(original, viewOf(await decode(size)), Math.max(3 * UNIT, dpi * scale));
+    const side = Math.max(3 * UNIT, dpi * scale);
+    const regions = compareRegions(original, viewOf(await decode(size)), side, Math.max(1, VIEWING_DPI / dpi));
     return regions.map(({ left, top, score }) => ({ left: left / scale, top: top / scale, score }));
   };
 }

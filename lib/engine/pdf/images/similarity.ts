@@ -3,6 +3,7 @@ import type { Raster } from "./raster.ts";
 /** Similarity is judged as on an ordinary screen, an inch at a time. */
 export const VIEWING_DPI = 100;
 const BLOCK = 8;
+const LEAST_BLOCK = 4;
 /** SSIM's usual floor under the variance: differences well below it are not seen. */
 const QUIET_VARIANCE = (0.03 * 255) ** 2;
 /** A block whose level is off by six loses a hundredth. SSIM alone would hardly notice a shift in a light area. */
@@ -45,10 +46,12 @@ export function viewOf({ data, width, height, channels }: Raster): View {
 }
 
 /** Structural similarity, up to 1, for each square of about `side` pixels; the least alike come first. */
-export function compareRegions(a: View, b: View, side: number): Region[] {
+export function compareRegions(a: View, b: View, side: number, enlargement = 1): Region[] {
   const [columns, rows] = [Math.max(1, Math.round(a.width / side)), Math.max(1, Math.round(a.height / side))];
   const [sums, counts] = [new Float64Array(columns * rows), new Float64Array(columns * rows)];
-  const [across, down] = [Math.min(BLOCK, a.width), Math.min(BLOCK, a.height)];
+  // A picture that is shown enlarged puts fewer of its pixels in a block, and ringing stands apart from its edge.
+  const block = Math.max(LEAST_BLOCK, Math.round(BLOCK / enlargement));
+  const [across, down] = [Math.min(block, a.width), Math.min(block, a.height)];
   for (const [index, plane] of a.planes.entries()) {
     const weight = (a.planes.length === 3 && COLOUR_WEIGHTS[index]) || 1;
     const other = b.planes[index] ?? plane;
