@@ -1,4 +1,5 @@
 import type { Workbench } from "../job.ts";
+import { liftInlineImages } from "./content/lift-inline-images.ts";
 import { type Survey, surveyPages } from "./content/survey.ts";
 import { tightenContents } from "./content/tighten-contents.ts";
 import { Deflater } from "./deflate/deflater.ts";
@@ -7,7 +8,7 @@ import { isDict, isStream, reachable, type Stream } from "./file/objects.ts";
 import { writePdf } from "./file/write.ts";
 import type { OpenPdf } from "./open.ts";
 import { type Page, pagesOf } from "./pages.ts";
-import type { Pass } from "./pass.ts";
+import type { Change, Pass } from "./pass.ts";
 import type { Candidate } from "./proof/proof.ts";
 import { deflateStreams } from "./structure/deflate-streams.ts";
 import { inlineSmallObjects } from "./structure/inline-small.ts";
@@ -48,9 +49,12 @@ export async function editInPlace(
   workbench: Workbench,
   deflater: Deflater,
 ): Promise<Candidate> {
-  const { document, pages, survey } = pdf;
+  const { document, pages } = pdf;
   const { fidelity, steps } = plan;
-  const common = { ...workbench, document, pages, fidelity, deflater, standards: standardsOf(document), changes: [] };
+  const hasLifted = steps.includes("images") && liftInlineImages(pdf.survey);
+  const survey = hasLifted ? surveyed(pdf, workbench.deadline).survey : pdf.survey;
+  const changes: Change[] = hasLifted ? [{ kind: "image_repacked", isUncounted: true }] : [];
+  const common = { ...workbench, document, pages, fidelity, deflater, standards: standardsOf(document), changes };
   dropPrivateData(common);
   const pass: Pass = { ...common, survey, pinned: pinnedObjects(document, survey) };
 

@@ -55,7 +55,7 @@ const FOR_CHANGES: Record<ChangeKind, [code: string, message: (count: number, fi
 export function notesOnResult({ bytes, changes, fidelity }: Candidate, circumstances: Circumstances): Note[] {
   const { signed, usageRights, repaired, inputBytes, targetBytes = Infinity } = circumstances;
   const done = Object.entries(FOR_CHANGES).flatMap(([kind, [code, message]]) => {
-    const count = changes.filter((change) => change.kind === kind && !change.isMask).length;
+    const count = changes.filter((change) => change.kind === kind && !change.isUncounted).length;
     return count > 0 ? [{ code, message: message(count, fidelity) }] : [];
   });
   const isLarge = bytes.length > Math.min(targetBytes, inputBytes * DISAPPOINTING);

@@ -23,8 +23,8 @@ export type ChangeKind =
 /** One edit, for the notes. */
 export interface Change {
   kind: ChangeKind;
-  /** The image is another's mask, so a user would not count it. */
-  isMask?: boolean;
+  /** A user would not count it: the image is another's mask, or was only moved. */
+  isUncounted?: boolean;
 }
 
 /** What the steps of one pass over a document share. */

@@ -1,5 +1,6 @@
 import sharp from "sharp";
 import { expect, test } from "vitest";
+import { judgeOf } from "../../../lib/engine/pdf/images/jpeg.ts";
 import { line, pdfWith } from "../../fixtures/pdf/document.ts";
 import { oneBit, painted, photo, smallPrint } from "../../fixtures/pdf/pictures.ts";
 import { compressed, drawn, looksTheSame, meanGap, qpdf, structureOf, textOf } from "../../fixtures/pdf/readers.ts";
@@ -74,6 +75,48 @@ test.each([true, false])("a fax with BlackIs1 %s becomes a smaller JBIG2 with th
   const result = await compressed(input);
   expect(imagesOf(result)).toMatchObject([{ "/Filter": "/JBIG2Decode" }]);
   expect(looksTheSame(result.bytes, input, { dpi: 200 })).toBe(true);
+});
+
+test.each([593, 599, 600])("a scan %i pixels wide keeps every pixel as JBIG2, up to its edges", async (side) => {
+  const rings = painted(side, (x, y) => [Math.hypot(x - 580, y - 350) % 61 < 7 || x + y < 9 ? 0 : 255]);
+  const input = showing(rings, GREY);
+  const result = await compressed(input, { compressionMode: "lossless" });
+  expect(imagesOf(result)).toMatchObject([{ "/Filter": "/JBIG2Decode" }]);
+  expect(looksTheSame(result.bytes, input, { dpi: side })).toBe(true);
+});
+
+const inline = (entries, data, separator = " ") =>
+  `q 216 0 0 216 0 0 cm BI ${entries} ID${separator}${data.toString("latin1")}\nEI Q`;
+
+test.each([
+  ["raw", async () => inline("/W 900 /H 900 /BPC 8 /CS /RGB", PHOTO.data)],
+  ["a JPEG", async () => inline("/W 900 /H 900 /BPC 8 /CS /Named /F /DCT", (await asJpeg(PHOTO)).data, "\n")],
+  ["in hex", async () => inline("/Width 900 /H 900 /BPC 8 /CS /RGB /F [/AHx]", `${PHOTO.data.toString("hex")}>`)],
+])("a large inline image, %s, shrinks as any other does, beside a picture with its name", async (_, content) => {
+  const text = `${await content()} ${line("Over it")} 20 0 0 20 0 0 cm /In1 Do`;
+  const input = pdfWith((pdf) =>
+    pdf.page(text, `/ColorSpace << /Named /DeviceRGB >> /XObject << /In1 ${pdf.image(photo(9, 3, 2))} >>`),
+  );
+  const result = await compressed(input);
+  expect(new Set(imagesOf(result).map((image) => image["/Width"]))).toEqual(new Set([9, 432]));
+  expect(result.notes[0].message).toContain("1 image resampled");
+  expect(meanGap(drawn(result.bytes), drawn(input))).toBeLessThan(7);
+  expect(textOf(result.bytes)).toBe("Over it");
+});
+
+test("an inline image stays inline if it is small, or if viewers differ on where its data starts", async () => {
+  const grey = (side, separator) => inline(`/W ${side} /H ${side} /BPC 8 /CS /G`, photo(side, 1).data, separator);
+  const input = pdfWith((pdf) => pdf.page(`${grey(99, "\r\n")} ${grey(20, " ")}`));
+  const result = await compressed(input);
+  expect([result.bytes.length < input.length, imagesOf(result)]).toEqual([true, []]);
+  expect(looksTheSame(result.bytes, input)).toBe(true);
+});
+
+test("ringing that an edge hides at full size counts against a picture that is shown enlarged", async () => {
+  const ruled = (ringing) => painted(96, (x, y) => [x % 8 === 0 ? 0 : 220 + ringing * (-1) ** (x + y)]);
+  const scoreAt = async (dpi) => (await (await judgeOf(ruled(0), dpi))(async () => ruled(8)))[0].score;
+  expect(await scoreAt(100)).toBeGreaterThan(0.99);
+  expect(await scoreAt(50)).toBeLessThan(0.85);
 });
 
 test("an Adobe CMYK JPEG keeps its colours", async () => {

@@ -29,7 +29,12 @@ const SIGNATURES = new Map(
   Object.entries(BY_SIGNATURE).flatMap(([signature, names]) => names.split(" ").map((name) => [name, signature])),
 );
 
-/** An inline image is the operator `BI`, with its dictionary and its whole source text as operands. */
+/** The operands that `BI` is given here. `source` runs from `BI` to `EI`. */
+export type InlineImage = [entries: Dict, source: Buffer, data: Buffer];
+
+/** The standard advises 4 KB at most for an inline image. */
+export const isLargeImage = (operands: Value[]) => (operands as InlineImage)[2].length > 4096;
+
 export type Visit = (operator: string, operands: Value[]) => void;
 
 /** The plain content of a page, whose parts are one stream, or of a form, a pattern or a glyph. */
@@ -81,7 +86,7 @@ const isArrayItem = (item: Value) => isNumber(item) || item instanceof Buffer;
 
 const COMPONENTS = new Map(Object.entries({ G: 1, DeviceGray: 1, RGB: 3, DeviceRGB: 3, CMYK: 4, DeviceCMYK: 4 }));
 
-function inlineImage(lexer: Lexer): Value[] {
+function inlineImage(lexer: Lexer): InlineImage {
   const { bytes } = lexer;
   const start = lexer.at - "BI".length;
   const image = lexer.dictionary("ID", 1);
@@ -91,12 +96,13 @@ function inlineImage(lexer: Lexer): Value[] {
   const bits = Number(entry("W", "Width")) * components * Number(entry("BPC", "BitsPerComponent") ?? 1);
   const isRaw = entry("F", "Filter") === undefined;
   const leastBytes = isRaw ? Math.max(0, Math.ceil(bits / 8) * Number(entry("H", "Height")) || 0) : 0;
-  const dataEnd = lexer.at + 1 + leastBytes;
+  const dataStart = lexer.at + 1;
+  const dataEnd = dataStart + leastBytes;
   for (let at = bytes.indexOf("EI", dataEnd); at >= 0; at = bytes.indexOf("EI", at + 1)) {
     const isApart = (at === dataEnd || isSpace(bytes[at - 1]) || bytes[at - 1] === 0x3e) && !isRegular(bytes[at + 2]);
     if (isApart && /^[\s!-~]*$/.test(bytes.toString("latin1", at + 2, at + 12))) {
       lexer.at = at + 2;
-      return [image, bytes.subarray(start, lexer.at)];
+      return [image, bytes.subarray(start, lexer.at), bytes.subarray(dataStart, at)];
     }
   }
   throw new Unreadable("an inline image is not closed");

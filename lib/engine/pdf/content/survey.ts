@@ -4,19 +4,21 @@ import { ifReadable, Unreadable } from "../faults.ts";
 import { type Container, type Dict, isDict, isStream, reachable, Stream, type Value } from "../file/objects.ts";
 import { boxOf, type Page } from "../pages.ts";
 import { concat, largestScale, type Matrix, scaling, sides } from "./matrix.ts";
-import { contentOf, forEachOperation } from "./operations.ts";
+import { contentOf, forEachOperation, isLargeImage } from "./operations.ts";
 
 const MAX_NESTING = 40;
 const MAX_SAVED_STATES = 10_000;
 /** Forms that draw each other many times over could otherwise take for ever. */
 const MAX_BYTES_READ = 512 * MB;
 const COST_OF_A_VISIT = 500;
-const PAINTS = new Set("S s f F f* B B* b b* sh Do BI BMC BDC".split(" "));
+const PAINTS = new Set("S s f F f* B B* b b* sh Do BMC BDC".split(" "));
 
 /** What the pages draw, and how large. `page` is the index of the first page to use the thing. */
 export interface Survey {
   /** In points, at the largest that each is drawn. */
   images: Map<Stream, { width: number; height: number; page: number }>;
+  /** The pages and forms whose content holds a large inline image, each with its page. */
+  inlined: Map<Dict, number>;
   /** Codes are bytes, or pairs of bytes in a font with identity codes. */
   fonts: Map<Dict, { codes: Set<number>; page: number }>;
   /** Pages, forms, patterns and glyphs whose content was understood. `scale` is their largest, in points per unit. */
@@ -49,6 +51,7 @@ export function surveyPages(pages: Page[], deadline: number): Survey {
 class Surveyor {
   readonly survey: Survey = {
     images: new Map(),
+    inlined: new Map(),
     fonts: new Map(),
     contents: new Map(),
     names: new Map(),
@@ -157,6 +160,12 @@ class Surveyor {
           this.lookUp(scope, operator === "sh" ? "Shading" : "ColorSpace", first);
           return;
         case "BI":
+          // An image leaves the same trace whether it is inline or an object.
+          trace = crc32("Do", trace);
+          if (isLargeImage(operands)) {
+            this.survey.inlined.set(owner, this.page);
+            this.survey.illustrated.add(this.page);
+          }
           for (const value of isDict(first) ? [...first.values()].flat() : []) this.lookUp(scope, "ColorSpace", value);
       }
     });

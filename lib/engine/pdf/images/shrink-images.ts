@@ -45,7 +45,7 @@ export async function shrinkImages(pass: Pass): Promise<void> {
     for (const { stream } of group) {
       const encoding = encodings.get(stream);
       if (!encoding) continue;
-      changes.push({ kind: encoding.kind, isMask: masks.has(stream) });
+      changes.push({ kind: encoding.kind, isUncounted: masks.has(stream) });
       stream.store(encoding.data).assign(encoding.entries);
     }
   }

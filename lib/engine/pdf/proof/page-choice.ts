@@ -19,7 +19,7 @@ export function pagesToDraw(pages: Page[], survey: Survey): number[] {
   }
   const embedded = [...survey.fonts].filter(([font]) => font.has("FontDescriptor") || font.has("DescendantFonts"));
   const byFonts = commonestFirst(embedded.map(([, { page }]) => page));
-  const byImages = commonestFirst([...kinds.values()]);
+  const byImages = commonestFirst([...kinds.values(), ...survey.inlined.values()]);
   if (byFonts.length + byImages.length === 0 && !isWorthRounding(survey)) return [];
 
   const lengths = pages.map(({ dict }) =>
