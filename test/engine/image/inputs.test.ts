@@ -1,5 +1,6 @@
 import sharp from "sharp";
 import { describe, expect, test } from "vitest";
+import { asTiff } from "../../../lib/engine/pdf/images/wrappers.ts";
 import {
   adobeRgbProfile,
   animatedPng,
@@ -203,4 +204,30 @@ test("a TIFF of several pages gives its first, with a note", async () => {
   const output = await processed("image-to-webp", tiffOfPages([quadrants(), quadrants(20, 40)]));
   expect(output).toMatchObject({ width: 64, height: 32 });
   expect(codesOf(output)).toContain("first_frame_only");
+});
+
+const plainTiff = (pixel, layout = {}) =>
+  asTiff(Buffer.alloc(64 * pixel.length, pixel), {
+    ...{ width: 8, height: 8, bits: 8, channels: 3, compression: 1, photometric: 2 },
+    ...layout,
+  });
+
+test.each([
+  [8, Buffer.from(Int8Array.of(-120, 80, 67).buffer)],
+  [16, Buffer.from(Uint16Array.of(34_891, 20_503, 17_204).buffer)],
+])("a TIFF in Lab of %i bits keeps its colour", async (bits, red) => {
+  const file = plainTiff(red, { bits, photometric: 8 });
+  for (const result of [await exactly(file), await shown((await processed("image-to-webp", file)).bytes)])
+    expect(farthest(pixelAt(result, 4, 4), [255, 0, 0, 255])).toBeLessThan(16);
+});
+
+test.each([
+  [/measurements/, plainTiff(Buffer.alloc(12, 9), { bits: 32 })],
+  [/LZMA/, plainTiff(Buffer.alloc(3), { compression: 34_925 })],
+  [/not whole bytes/, plainTiff(Buffer.alloc(5), { bits: 12 })],
+])("a TIFF of a kind that cannot be read is refused with its cause, %s, and not as damaged", async (cause, file) => {
+  await expect(processed("image-to-webp", file)).rejects.toMatchObject({
+    reason: "broken_image",
+    message: expect.stringMatching(cause),
+  });
 });

@@ -3,7 +3,7 @@ import { MAX_PAGES } from "../../../contract/ceilings.ts";
 import { ServiceError } from "../../../contract/errors.ts";
 import type { InputFormat } from "../../../contract/formats.ts";
 import { counted } from "../../../contract/wording.ts";
-import { checkPixels, tooCostly, undecodable } from "../faults.ts";
+import { checkPixels, tooCostly, undecodable, unsupportedTiff } from "../faults.ts";
 import { readCoefficients } from "../jpeg/read-coefficients.ts";
 import { MARKER, readSegments } from "../jpeg/segments.ts";
 import { type Metadata, plausibleDpi } from "../metadata/metadata.ts";
@@ -103,6 +103,7 @@ const TOLERANT: SharpOptions = { failOn: "error", limitInputPixels: false };
 async function openWithSharp(bytes: Buffer, format: InputFormat, page: number): Promise<Source> {
   const found = await sharp(bytes, { ...TOLERANT, page }).metadata();
   const { pages = 1, delay = [], loop = 0, orientation = 1, icc, exif, xmp } = found;
+  if (!hasKnownRange(found)) throw unsupportedTiff("its samples are measurements, with no set black and white");
   const isAnimated = pages > 1 && (format === "gif" || format === "webp");
   const delays = Array.from(
     { length: isAnimated ? Math.min(pages, MAX_FRAMES + 1) : 0 },
@@ -117,7 +118,7 @@ async function openWithSharp(bytes: Buffer, format: InputFormat, page: number): 
     pages: format === "tiff" ? pages : 1,
     animation: isAnimated ? { delays, loop } : undefined,
     orientation: !isAnimated && orientation >= 1 && orientation <= 8 ? orientation : 1,
-    deep: found.depth !== "uchar" && found.depth !== "char",
+    deep: found.depth !== "uchar",
     cmyk,
     metadata: {
       profile,
@@ -129,7 +130,9 @@ async function openWithSharp(bytes: Buffer, format: InputFormat, page: number): 
     async read({ animated, ownColours } = {}) {
       const frames = animated && isAnimated ? { animated } : { page };
       const ignoreIcc = !cmyk && (ownColours || !profile);
-      return sharp(bytes, { ...TOLERANT, ...frames, autoOrient: !isAnimated, ignoreIcc });
+      const pipeline = sharp(bytes, { ...TOLERANT, ...frames, autoOrient: !isAnimated, ignoreIcc });
+      // libvips packs 8-bit Lab into four bytes, and sharp would take the fourth for transparency.
+      return found.space === "lab" ? pipeline.pipelineColourspace("srgb") : pipeline;
     },
     verify() {
       const pipeline = sharp(bytes, { ...TOLERANT, ...(isAnimated ? { animated: true } : { page }), ignoreIcc: true });
@@ -142,6 +145,10 @@ async function openWithSharp(bytes: Buffer, format: InputFormat, page: number): 
     },
   };
 }
+
+/** Signed, 32-bit and floating-point grey samples would be clipped to a blank picture. */
+const hasKnownRange = ({ depth, space }: { depth: string; space: string }) =>
+  depth === "uchar" || depth === "ushort" || /^(lab|scrgb|xyz)/.test(space);
 
 const unlessSrgb = async (profile?: Buffer) => (profile && !(await actsAsSrgb(profile)) ? profile : undefined);
 
