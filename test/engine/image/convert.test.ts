@@ -166,3 +166,10 @@ test.each([
   const file = await opaque(photo()).jpeg({ quality: 98 }).toBuffer();
   expect(codesOf(await processed(operation, file, options)).includes("not_lossless")).toBe(isNoted);
 });
+
+test("a JPEG whose vivid lines lossy WebP would smear at any quality gets a palette", async () => {
+  const lines = painted(96, 96, (x, y) => [(x % 3 === 0 ? 215 : 5) + 30 * noise(x, y), 9, x % 3 === 1 ? 220 : 9]);
+  const jpeg = await opaque(lines).jpeg({ quality: 95, chromaSubsampling: "4:4:4" }).toBuffer();
+  const { bytes } = await processed("image-to-webp", jpeg);
+  expect(psnr(await shown(bytes), await shown(jpeg))).toBeGreaterThan(32);
+});

@@ -47,10 +47,13 @@ export const webp: Codec = {
     const fits = area(picture) <= MAX_LOSSLESS_WEBP_PIXELS;
     if (fits && isDrawn && hasFewColours(subject))
       return [withMetadata(subject)(fixedEncoding(subject, "lossless", write))];
+    const palette = paletteEncoding(subject, (indexed, isTrial) => write(expanded(indexed), isTrial));
     const encodings = [
-      fits && isDrawn && paletteEncoding(subject, (indexed, isTrial) => write(expanded(indexed), isTrial)),
+      fits && isDrawn && palette,
       lossyEncoding(subject, isDrawn ? DRAWN_DIAL : DIAL, (setting) => lossyWriter(subject, qualityAt(setting))),
       fits && (isDrawn || !wasLossy) && fixedEncoding(subject, "lossless", write),
+      // Lossy WebP always halves the colour's resolution, which no quality makes up for at vivid edges.
+      fits && !isDrawn && wasLossy && { ...palette, isLastResort: true },
     ];
     return encodings.filter((encoding) => !!encoding).map(withMetadata(subject));
   },

@@ -38,6 +38,8 @@ export const NO_DIAL: Dial = { lowest: 0, highest: 0, usual: 0, stepsPerDoubling
 export interface Encoding {
   kind: "lossless" | "palette" | "rounded" | "lossy";
   dial: Dial;
+  /** It is tried only if the others fall far short of the aim. */
+  isLastResort?: boolean;
   /** Encodes only the sample. */
   trial(setting: number): Promise<Omit<Trial, "setting">>;
   encode(setting: number): Promise<Buffer>;

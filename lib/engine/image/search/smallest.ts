@@ -43,6 +43,7 @@ export async function smallestWithin(encodings: Encoding[], aim: number, pace: P
   const tried: Contender[] = [];
   for (const encoding of encodings.toSorted((a, b) => Number(isExact(b)) - Number(isExact(a)))) {
     if (tried.some((other) => isExact(other.encoding) && other.sampleBytes <= NEGLIGIBLE_BYTES)) break;
+    if (encoding.isLastResort && tried.some(({ distortion }) => distortion <= aim * WORST_REGION_SLACK)) continue;
     const toBeat = tried
       .filter(({ distortion }) => distortion <= aim)
       .map((other) => estimate(other) * (other.encoding.kind === encoding.kind ? 1 : CONTENDING));
