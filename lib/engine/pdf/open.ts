@@ -44,8 +44,17 @@ export async function openPdf(bytes: Buffer, workbench: Workbench): Promise<Open
 }
 
 /** The document written afresh, without encryption: nothing but PDF objects reaches Ghostscript. */
-export const bytesForGhostscript = ({ document }: Pick<OpenPdf, "document">) =>
-  writePdf({ ...document, encryption: undefined });
+export function bytesForGhostscript({ document }: Pick<OpenPdf, "document">): Buffer {
+  const { catalog } = document;
+  const Collection = catalog.get("Collection");
+  // Of a portfolio, Ghostscript would open the attached files in place of the pages.
+  catalog.delete("Collection");
+  try {
+    return writePdf({ ...document, encryption: undefined });
+  } finally {
+    catalog.assign({ Collection });
+  }
+}
 
 /** Undefined if there is no qpdf, or it gives up. Streams keep their bytes. */
 export async function rewriteWithQpdf(bytes: Buffer, workbench: Workbench, ...options: string[]) {

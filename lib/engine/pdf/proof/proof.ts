@@ -38,6 +38,7 @@ export class Proof {
   private readonly workbench: Workbench;
   private readonly illustrated: Set<number>;
   private readonly sample: number[];
+  private readonly isPortfolio: boolean;
   private rewritten?: Promise<Buffer>;
   private drawnInput?: Promise<Raster[] | undefined>;
 
@@ -48,6 +49,7 @@ export class Proof {
     this.inventory = inventoryOf(document, pages, survey);
     this.workbench = workbench;
     this.illustrated = survey.illustrated;
+    this.isPortfolio = document.catalog.has("Collection");
     this.sample = pagesToDraw(pages, survey);
   }
 
@@ -62,7 +64,7 @@ export class Proof {
     const document = ifReadable(() => readPdf(bytes));
     const pages = document && ifReadable(() => pagesOf(document.catalog));
     if (!document || !pages || document.damaged) return "failed";
-    const plain = document.encryption ? bytesForGhostscript({ document }) : bytes;
+    const plain = document.encryption || this.isPortfolio ? bytesForGhostscript({ document }) : bytes;
     const mustDraw = mayDraw && this.sample.length > 0 && changes.some(({ kind }) => kind !== "private_data_removed");
     const [looks, isSame] = await Promise.all([
       mustDraw ? this.judgeLooks(plain, pages, fidelity) : ("passed" as const),
@@ -99,8 +101,8 @@ export class Proof {
 
   /** qpdf's reading of the input, so that a mistake in reading it here shows as a difference. */
   private reference(): Promise<Buffer> {
-    this.rewritten ??= rewriteWithQpdf(this.source, this.workbench, "--decrypt").then(
-      (bytes) => bytes ?? bytesForGhostscript({ document: readPdf(this.source) }),
+    this.rewritten ??= rewriteWithQpdf(this.source, this.workbench, "--decrypt").then((bytes) =>
+      bytes && !this.isPortfolio ? bytes : bytesForGhostscript({ document: readPdf(bytes ?? this.source) }),
     );
     return this.rewritten;
   }
