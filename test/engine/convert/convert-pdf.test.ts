@@ -5,6 +5,9 @@ import { inBatches } from "../../../lib/engine/convert/from-pdf/ghostscript.ts";
 import { fragmentsOf } from "../../../lib/engine/convert/from-pdf/lines.ts";
 import { drawnPdf } from "../../fixtures/image/pdfs.ts";
 import { codesOf, cornersOf, farthest, opaque, painted, pixelAt, shown } from "../../fixtures/image/pictures.ts";
+import { line, pdfWith, textPdf } from "../../fixtures/pdf/document.ts";
+import { wholeTrueType } from "../../fixtures/pdf/fonts.ts";
+import { structureOf } from "../../fixtures/pdf/readers.ts";
 import { processed } from "../../support/workbench.ts";
 
 const converted = (pdf, options = {}, changes = {}) => processed("convert-pdf", pdf, options, changes);
@@ -169,6 +172,35 @@ describe("text", () => {
       node.set(PDFName.of("Contents"), context.register(context.stream("BT /F 12 Tf 20 40 Td (ABC) Tj ET")));
     });
     expect(await textOf(pdf)).toBe(`${expected}\n`);
+  });
+
+  test.each([
+    ["GB1", [4559, 3795, 846], "中文A"],
+    ["CNS1", [661, 726, 13_681], "中文A"],
+    ["Japan1", [3284, 3722, 843, 264], "日本あA"],
+    ["Korea1", [3296, 1238, 8127], "한글A"],
+  ])("an embedded font of the collection %s needs no map of its own", async (ordering, cids, expected) => {
+    const pdf = pdfWith((builder) => {
+      const file = builder.deflated(wholeTrueType());
+      const leaf = builder.add(`<< /Type /Font /Subtype /CIDFontType2 /BaseFont /Jagged /CIDToGIDMap /Identity
+        /CIDSystemInfo << /Registry (Adobe) /Ordering (${ordering}) /Supplement 2 >>
+        /FontDescriptor << /Type /FontDescriptor /FontName /Jagged /Flags 4 /FontFile2 ${file} >> >>`);
+      const font = `<< /Type /Font /Subtype /Type0 /BaseFont /Jagged /Encoding /Identity-H /DescendantFonts [${leaf}] >>`;
+      const codes = cids.map((cid) => cid.toString(16).padStart(4, "0")).join("");
+      builder.page(`BT /F 12 Tf 20 40 Td <${codes}> Tj ET`, `/Font << /F ${builder.add(font)} >>`);
+    });
+    expect(await textOf(pdf)).toBe(`${expected}\n`);
+  });
+
+  test("a portfolio gives its own pages, not those of the files in it", async () => {
+    const pdf = pdfWith((builder) => {
+      builder.page(line("Cover"));
+      const inner = builder.deflated(textPdf(), "/Type /EmbeddedFile /Subtype /application#2Fpdf");
+      const file = builder.add(`<< /Type /Filespec /F (a.pdf) /EF << /F ${inner} >> >>`);
+      return { catalog: `/Collection << /View /D >> /Names << /EmbeddedFiles << /Names [(a.pdf) ${file}] >> >>` };
+    });
+    expect(await textOf(pdf)).toBe("Cover\n");
+    expect(structureOf((await processed("compress-pdf", pdf)).bytes).catalog["/Collection"]).toEqual({ "/View": "/D" });
   });
 
   test("pages with none get a note", async () => {

@@ -5,6 +5,7 @@ import { eachPage, inBatches } from "./ghostscript.ts";
 import { type Fragment, fragmentsOf, TEXT_DPI } from "./lines.ts";
 import { pageText } from "./reading-order.ts";
 import { placeStandIns } from "./stand-ins.ts";
+import { mapStandardCids } from "./standard-cids.ts";
 
 /** A page's listing takes some 300 KB of disk. */
 const BATCH_PAGES = 100;
@@ -20,6 +21,7 @@ export async function extractText(
   zip: boolean,
   deadline: number,
 ): Promise<Output> {
+  await mapStandardCids(gs, pdf, deadline);
   const standIns = placeStandIns(pdf, deadline);
   const found = new Map<number, Fragment[]>();
   const sideways: number[] = [];
