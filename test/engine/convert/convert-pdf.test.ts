@@ -192,6 +192,18 @@ describe("text", () => {
     expect(await textOf(pdf)).toBe(`${expected}\n`);
   });
 
+  test("a TrueType font that numbers its glyphs from 1 is read by their names, and by its base encoding", async () => {
+    const pdf = pdfWith((builder) => {
+      const file = builder.deflated(wholeTrueType());
+      const font = builder.add(`<< /Type /Font /Subtype /TrueType /BaseFont /Jagged
+        /Encoding << /BaseEncoding /WinAnsiEncoding /Differences [1 /C /a /f /eacute /space /u1D703] >>
+        /FirstChar 0 /LastChar 255 /Widths [${"600 ".repeat(256)}]
+        /FontDescriptor << /Type /FontDescriptor /FontName /Jagged /Flags 4 /FontFile2 ${file} >> >>`);
+      builder.page("BT /F 12 Tf 20 40 Td <01020304050642> Tj ET", `/Font << /F ${font} >>`);
+    });
+    expect(await textOf(pdf)).toBe("Café 𝜃B\n");
+  });
+
   test("a portfolio gives its own pages, not those of the files in it", async () => {
     const pdf = pdfWith((builder) => {
       builder.page(line("Cover"));

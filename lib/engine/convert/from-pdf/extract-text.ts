@@ -3,6 +3,7 @@ import { bytesForGhostscript, type OpenPdf } from "../../pdf/open.ts";
 import { pageArchive } from "./archive.ts";
 import { eachPage, inBatches } from "./ghostscript.ts";
 import { type Fragment, fragmentsOf, TEXT_DPI } from "./lines.ts";
+import { mapNamedGlyphs } from "./named-glyphs.ts";
 import { pageText } from "./reading-order.ts";
 import { placeStandIns } from "./stand-ins.ts";
 import { mapStandardCids } from "./standard-cids.ts";
@@ -21,6 +22,7 @@ export async function extractText(
   zip: boolean,
   deadline: number,
 ): Promise<Output> {
+  mapNamedGlyphs(pdf);
   await mapStandardCids(gs, pdf, deadline);
   const standIns = placeStandIns(pdf, deadline);
   const found = new Map<number, Fragment[]>();
