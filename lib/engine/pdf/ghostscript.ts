@@ -2,6 +2,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Workbench } from "../job.ts";
 import { runProgram, withPrivateFolder } from "../programs/run-program.ts";
+import { filtersOf } from "./file/filters.ts";
 import { isDict, reachable } from "./file/objects.ts";
 import { examinePdf, type OpenPdf } from "./open.ts";
 import { FEATURES } from "./proof/inventory.ts";
@@ -42,7 +43,9 @@ export function suitsGhostscript({ bytes, stubbornBytes }: Candidate): boolean {
       !STANDARD_FONT.test(each.name("BaseFont") ?? "")
     );
   });
-  return !hasFeatures && !hasBareFont && pages.every(({ dict }) => dict.dicts("Annots").length === 0);
+  // It misreads some kinds of JPEG 2000, and its own drawing of the result would not show that.
+  const hasJpeg2000 = reachable(document.catalog).some((each) => isDict(each) && filtersOf(each).includes("JPXDecode"));
+  return !hasFeatures && !hasBareFont && !hasJpeg2000 && pages.every(({ dict }) => dict.dicts("Annots").length === 0);
 }
 
 /** The candidate as Ghostscript writes it, with the candidate's own metadata. */

@@ -2,6 +2,7 @@ import sharp from "sharp";
 import { expect, test } from "vitest";
 import { judgeOf } from "../../../lib/engine/pdf/images/jpeg.ts";
 import { line, pdfWith } from "../../fixtures/pdf/document.ts";
+import { greyJpeg2000 } from "../../fixtures/pdf/jpeg2000.ts";
 import { oneBit, painted, photo, smallPrint } from "../../fixtures/pdf/pictures.ts";
 import { compressed, drawn, looksTheSame, meanGap, qpdf, structureOf, textOf } from "../../fixtures/pdf/readers.ts";
 
@@ -118,6 +119,22 @@ test("ringing that an edge hides at full size counts against a picture that is s
   expect(await scoreAt(100)).toBeGreaterThan(0.99);
   expect(await scoreAt(50)).toBeLessThan(0.85);
 });
+
+const JPEG_2000 = "/ColorSpace /DeviceGray /Filter /JPXDecode";
+
+test.each([8, 16])("a JPEG 2000 of %i bits is resampled, and keeps its shade", async (bits) => {
+  const result = await compressed(showing(greyJpeg2000({ bits }), JPEG_2000));
+  expect(imagesOf(result)).toMatchObject([{ "/Width": 432 }]);
+  expect(drawn(result.bytes).at(99, 99)).toEqual([128, 128, 128]);
+});
+
+test.each([{ bits: 4 }, { bits: 12 }, { isBoxed: false }])(
+  "a JPEG 2000 that Ghostscript may misread, %j, is left as it is",
+  async (kind) => {
+    const [image] = imagesOf(await compressed(showing(greyJpeg2000(kind), JPEG_2000)));
+    expect([image["/Width"], [image["/Filter"]].flat().at(-1)]).toEqual([600, "/JPXDecode"]);
+  },
+);
 
 test("an Adobe CMYK JPEG keeps its colours", async () => {
   const input = showing(

@@ -12,6 +12,8 @@ import type { Raster } from "./raster.ts";
 /** The decoder holds four bytes a sample, more than once. */
 const MAX_SAMPLES = 60_000_000;
 const CODESTREAM_START = Buffer.from("ff4fff51", "hex");
+/** Unsigned. Ghostscript gets the levels of other depths wrong. */
+const SAFE_DEPTHS = [8, 16];
 const OUTPUTS = new Map([
   [1, { space: "DeviceGray", device: "pgmraw" }],
   [3, { space: "DeviceRGB", device: "ppmraw" }],
@@ -45,9 +47,13 @@ export async function decodeJpeg2000(picture: Picture, { programs: { gs }, deadl
 /** As large as declared, with no alpha channel and no palette. */
 function isPlain({ stream, width, height, channels, isRemapped }: Picture, data: Buffer): boolean {
   const start = data.indexOf(CODESTREAM_START);
-  if (start < 0 || isRemapped || stream.number("SMaskInData") || data.subarray(0, start).includes("pclr")) return false;
+  // Ghostscript misreads a codestream with no boxes around it, and the proof, which it draws, would agree.
+  if (start <= 0 || isRemapped || stream.number("SMaskInData") || data.subarray(0, start).includes("pclr"))
+    return false;
   const isSized = data.readUInt32BE(start + 8) === width && data.readUInt32BE(start + 12) === height;
-  return isSized && data.readUInt16BE(start + 40) === channels;
+  const depths = new Set(Array.from({ length: channels }, (_, channel) => data[start + 42 + 3 * channel]));
+  const hasSafeDepth = SAFE_DEPTHS.some((depth) => depths.size === 1 && depths.has(depth - 1));
+  return isSized && hasSafeDepth && data.readUInt16BE(start + 40) === channels;
 }
 
 function pageShowing(image: ReturnType<typeof streamOf>, width: number, height: number): Buffer {
