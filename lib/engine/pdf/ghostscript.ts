@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Workbench } from "../job.ts";
 import { runProgram, withPrivateFolder } from "../programs/run-program.ts";
 import { filtersOf } from "./file/filters.ts";
-import { isDict, reachable } from "./file/objects.ts";
+import { type Dict, isDict, reachable } from "./file/objects.ts";
 import { examinePdf, type OpenPdf } from "./open.ts";
 import { FEATURES } from "./proof/inventory.ts";
 import type { Candidate } from "./proof/proof.ts";
@@ -30,22 +30,18 @@ export function suitsGhostscript({ bytes, stubbornBytes }: Candidate): boolean {
   const { document, pages = [] } = examinePdf(bytes) ?? {};
   if (!document || document.encryption || standardsOf(document).claimsAny) return false;
   const hasFeatures = FEATURES.some((key) => document.catalog.has(key));
+  const dicts = reachable(document.catalog).filter(isDict);
   // It would put a stand-in's glyphs into the file for a font that is only named.
-  const hasBareFont = reachable(document.catalog).some((each) => {
-    const descriptor =
-      isDict(each) && each.has("BaseFont") && !each.has("DescendantFonts")
-        ? [...(each.dict("FontDescriptor")?.keys() ?? [])]
-        : undefined;
-    return (
-      descriptor &&
-      isDict(each) &&
-      !descriptor.some((key) => key.startsWith("FontFile")) &&
-      !STANDARD_FONT.test(each.name("BaseFont") ?? "")
-    );
-  });
+  const hasBareFont = dicts.some(isBareFont);
   // It misreads some kinds of JPEG 2000, and its own drawing of the result would not show that.
-  const hasJpeg2000 = reachable(document.catalog).some((each) => isDict(each) && filtersOf(each).includes("JPXDecode"));
+  const hasJpeg2000 = dicts.some((dict) => filtersOf(dict).includes("JPXDecode"));
   return !hasFeatures && !hasBareFont && !hasJpeg2000 && pages.every(({ dict }) => dict.dicts("Annots").length === 0);
+}
+
+function isBareFont(dict: Dict): boolean {
+  if (!dict.has("BaseFont") || dict.has("DescendantFonts")) return false;
+  const isEmbedded = [...(dict.dict("FontDescriptor")?.keys() ?? [])].some((key) => key.startsWith("FontFile"));
+  return !isEmbedded && !STANDARD_FONT.test(dict.name("BaseFont") ?? "");
 }
 
 /** The candidate as Ghostscript writes it, with the candidate's own metadata. */

@@ -1,6 +1,6 @@
 import { hasIdentityCodes, surveyPages } from "../../pdf/content/survey.ts";
-import { Keyword, Lexer } from "../../pdf/file/lexer.ts";
-import { type Dict, isDict, reachable, streamOf, type Value } from "../../pdf/file/objects.ts";
+import { type Dict, isDict, reachable, streamOf } from "../../pdf/file/objects.ts";
+import { cmapEntries } from "../../pdf/fonts/cmap-entries.ts";
 import { type UnicodeMap, writeToUnicode } from "../../pdf/fonts/to-unicode.ts";
 import type { OpenPdf } from "../../pdf/open.ts";
 import { runProgram, withPrivateFolder } from "../../programs/run-program.ts";
@@ -71,21 +71,11 @@ function textsByCid([across, down, halfWidth]: Buffer[]): UnicodeMap {
 
 /** Codes are in hex. */
 function forEachCode(cmap: Buffer, visit: (code: string, cid: number) => void): void {
-  const lexer = new Lexer(cmap);
-  let operands: Value[] = [];
-  for (let token = lexer.next(); token !== undefined; token = lexer.next()) {
-    if (!(token instanceof Keyword)) {
-      operands.push(token);
-      continue;
+  for (const [first, last, cid] of cmapEntries(cmap, "cid")) {
+    if (!(first instanceof Buffer && last instanceof Buffer)) continue;
+    const [from, to] = [first.readUIntBE(0, first.length), last.readUIntBE(0, last.length)];
+    for (let code = from; code <= to; code++) {
+      visit(code.toString(16).padStart(2 * first.length, "0"), Number(cid) + code - from);
     }
-    const width = token.word === "endcidchar" ? 2 : token.word === "endcidrange" ? 3 : 0;
-    for (let at = 0; width > 0 && at < operands.length; at += width) {
-      const [first, last, cid] = [operands[at], operands[at + width - 2], Number(operands[at + width - 1])];
-      if (!(first instanceof Buffer && last instanceof Buffer)) continue;
-      const [from, to] = [first.readUIntBE(0, first.length), last.readUIntBE(0, last.length)];
-      for (let code = from; code <= to; code++)
-        visit(code.toString(16).padStart(2 * first.length, "0"), cid + code - from);
-    }
-    operands = [];
   }
 }

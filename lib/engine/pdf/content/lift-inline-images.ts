@@ -3,7 +3,7 @@ import { filtersOf } from "../file/filters.ts";
 import { isSpace } from "../file/lexer.ts";
 import { Dict, Stream, streamOf, type Value } from "../file/objects.ts";
 import { spell } from "../file/syntax.ts";
-import { contentOf, forEachOperation, type InlineImage, isLargeImage } from "./operations.ts";
+import { contentOf, forEachOperation, type InlineImage, isLargeImage, replaceContent } from "./operations.ts";
 import type { Survey } from "./survey.ts";
 
 const KEYS = new Map(
@@ -32,8 +32,7 @@ export function liftInlineImages({ inlined, contents, opaque }: Survey): boolean
     if (!resources || others.length > 0 || isBorrowed || opaque.has(owner)) continue;
     const content = ifReadable(() => lifted(contentOf(owner), resources));
     if (!content) continue;
-    if (owner instanceof Stream) owner.store(content);
-    else owner.set("Contents", streamOf(content));
+    replaceContent(owner, content);
     hasMoved = true;
   }
   return hasMoved;

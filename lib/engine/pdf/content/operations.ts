@@ -2,7 +2,7 @@ import { MB } from "../../../contract/ceilings.ts";
 import { Unreadable } from "../faults.ts";
 import { decode } from "../file/filters.ts";
 import { isRegular, isSpace, Keyword, Lexer } from "../file/lexer.ts";
-import { type Dict, isNumber, isStream, Stream, type Value } from "../file/objects.ts";
+import { type Dict, isNumber, isStream, Stream, streamOf, type Value } from "../file/objects.ts";
 
 const MAX_CONTENT_BYTES = 64 * MB;
 const MAX_OPERANDS = 64;
@@ -49,6 +49,12 @@ export function contentOf(owner: Dict): Buffer {
     return [bytes, NEWLINE];
   });
   return Buffer.concat(parts);
+}
+
+/** The reverse of `contentOf`. The new stream is left for `deflateStreams`. */
+export function replaceContent(owner: Dict, content: Buffer): void {
+  if (owner instanceof Stream) owner.store(content);
+  else owner.set("Contents", streamOf(content));
 }
 
 /** Throws `Unreadable` at anything outside the standard, since viewers differ in how they recover from it. */

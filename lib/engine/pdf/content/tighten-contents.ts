@@ -1,7 +1,7 @@
 import { ifReadable } from "../faults.ts";
-import { type Dict, isStream, Stream, streamOf } from "../file/objects.ts";
+import { type Dict, isStream, Stream } from "../file/objects.ts";
 import { isInTime, type Pass } from "../pass.ts";
-import { contentOf } from "./operations.ts";
+import { contentOf, replaceContent } from "./operations.ts";
 import type { Survey } from "./survey.ts";
 import { tighten } from "./tighten.ts";
 
@@ -24,8 +24,7 @@ export async function tightenContents(pass: Pass): Promise<void> {
     };
     const content = ifReadable(() => tighten(contentOf(owner), tightening));
     if (!content) continue;
-    if (owner instanceof Stream) owner.store(content);
-    else owner.set("Contents", streamOf(content));
+    replaceContent(owner, content);
     if (tightening.grid > 0) changes.push({ kind: "rounded" });
   }
 }

@@ -1,8 +1,8 @@
 import { MB } from "../../../contract/ceilings.ts";
 import { Unreadable } from "../faults.ts";
 import { decode } from "../file/filters.ts";
-import { Keyword, Lexer } from "../file/lexer.ts";
 import type { Stream, Value } from "../file/objects.ts";
+import { cmapEntries } from "./cmap-entries.ts";
 
 const MAX_BYTES = 8 * MB;
 const MAX_LOOK_UPS = 20_000_000;
@@ -14,7 +14,6 @@ export type UnicodeMap = Map<number, string>;
 
 /** Reads the entries for these codes, each `codeBytes` wide. */
 export function readToUnicode(stream: Stream, codes: Set<number>, codeBytes: number): UnicodeMap {
-  const lexer = new Lexer(decode(stream, { maxBytes: MAX_BYTES }));
   const map: UnicodeMap = new Map();
   let lookUps = 0;
   const codeOf = (value: Value | undefined) => {
@@ -26,20 +25,14 @@ export function readToUnicode(stream: Stream, codes: Set<number>, codeBytes: num
     if (lookUps > MAX_LOOK_UPS) throw new Unreadable("too many ranges");
     for (let code = first; code <= last; code++) if (codes.has(code)) map.set(code, textAt(target, code - first));
   };
-  let operands: Value[] = [];
-  for (let token = lexer.next(); token !== undefined; token = lexer.next()) {
-    if (!(token instanceof Keyword)) {
-      operands.push(token);
-      continue;
-    }
-    if (/^(usecmap|begincid)/.test(token.word)) throw new Unreadable("not a plain ToUnicode map");
-    const width = token.word === "endbfchar" ? 2 : token.word === "endbfrange" ? 3 : 0;
-    for (let at = 0; width > 0 && at < operands.length; at += width) {
-      addRange(codeOf(operands[at]), codeOf(operands[at + width - 2]), operands[at + width - 1]);
-    }
-    operands = [];
+  for (const [first, last, target] of cmapEntries(decode(stream, { maxBytes: MAX_BYTES }), "bf", refuseOtherKinds)) {
+    addRange(codeOf(first), codeOf(last), target);
   }
   return map;
+}
+
+function refuseOtherKinds(keyword: string): void {
+  if (/^(usecmap|begincid)/.test(keyword)) throw new Unreadable("not a plain ToUnicode map");
 }
 
 function textAt(target: Value | undefined, step: number): string {
