@@ -77,8 +77,7 @@ async function compressed(
   const candidates = await Candidates.of(pdf, context, options.scanLayers, shrunk);
   const best = await bestCandidate(bytes, subject, options, candidates, (proved) =>
     setFallback(proved, candidates.setbacks),
-  );
-  await candidates.ended();
+  ).finally(() => candidates.end());
   return outputOf(best, candidates.setbacks);
 }
 

@@ -37,12 +37,17 @@ interface Call {
   pageFiles?: number;
   /** Any message counts as a failure. */
   isStrict?: boolean;
+  /** A second PDF for the same run. Ghostscript waits for it after the first, and is stopped if it is undefined. */
+  next?: Promise<Bytes | undefined>;
 }
+
+/** PostScript that pauses Ghostscript until its input ends. */
+const WAIT = "(%stdin) (r) file read { pop } if";
 
 /** The files that Ghostscript wrote. Undefined, here and in the functions below, if it is missing or fails. */
 async function runAndRead<File>(
   pdf: Bytes,
-  { options, pageFiles, isStrict }: Call,
+  { options, pageFiles, isStrict, next }: Call,
   { programs: { gs }, deadline }: WorkContext,
   read: (path: string) => File,
 ) {
@@ -50,7 +55,13 @@ async function runAndRead<File>(
   return withPrivateFolder(async (folder) => {
     writeBytes(join(folder, "in.pdf"), pdf);
     const args = ["-q", "-dSAFER", ...options, "-o", pageFiles ? "out%d" : "out1", "in.pdf"];
-    const { status, stdout, stderr } = await runProgram(gs, { args, folder, deadline });
+    if (next) args.push("-c", WAIT, "-f", "next.pdf");
+    const stdin = next?.then((bytes) => {
+      if (!bytes) throw new Error("There is no second PDF.");
+      writeBytes(join(folder, "next.pdf"), bytes);
+      return "";
+    });
+    const { status, stdout, stderr } = await runProgram(gs, { args, folder, deadline, stdin });
     if (status !== 0 || (isStrict && stdout.length + stderr.length > 0)) return undefined;
     const paths = Array.from({ length: pageFiles ?? 1 }, (_, index) => join(folder, `out${index + 1}`));
     return paths.every(existsSync) ? paths.map(read) : undefined;
@@ -85,17 +96,22 @@ export async function pageAsTiff(
 
 /**
  * Draws the pages at `dpi` and downsamples by `reduction`, as uncompressed single-strip RGB TIFFs. `indices` count from
- * 0 and must be ascending.
+ * 0 and must be ascending. The same pages of `next` follow those of `pdf`, which saves starting Ghostscript twice.
  */
 export function pagesAsTiffs(
   pdf: Bytes,
   { indices, dpi, reduction }: { indices: number[]; dpi: number; reduction: number },
   context: WorkContext,
+  next?: Call["next"],
 ) {
   const device = ["-sDEVICE=tiffscaled24", "-sCompression=none", "-dMaxStripSize=0", `-dDownScaleFactor=${reduction}`];
   const look = [...AS_SHOWN, "-dUseFastColor", "-dGridFitTT=0"];
   const pages = [`-r${dpi.toFixed(3)}`, "-dUseCropBox", `-sPageList=${indices.map((index) => index + 1)}`];
-  return run(pdf, { options: [...device, ...look, ...pages], pageFiles: indices.length }, context);
+  return run(
+    pdf,
+    { options: [...device, ...look, ...pages], pageFiles: indices.length * (next ? 2 : 1), next },
+    context,
+  );
 }
 
 /** A one-page PDF as grey, RGB or CMYK samples at 72 dpi, with no colour conversion. */

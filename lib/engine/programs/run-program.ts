@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { EventEmitter } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { MB } from "../../contract/ceilings.ts";
@@ -13,8 +14,8 @@ export interface Invocation {
   /** In epoch milliseconds. */
   deadline: number;
   maxOutputBytes?: number;
-  /** For a secret: arguments show in the list of processes. */
-  stdin?: string;
+  /** For a secret, since arguments show in the list of processes. A promise keeps the input open until it resolves. */
+  stdin?: string | Promise<string>;
   /** Fixed settings, for a program that takes them only from its environment. */
   variables?: Readonly<Record<string, string>>;
   /** Ends the program once its result is no longer wanted. */
@@ -37,7 +38,8 @@ const STDERR_KEPT = 16 * 1024;
 export const programEvents = new EventEmitter<{ started: [group: number]; ended: [group: number] }>();
 
 export async function withPrivateFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), "filemill-"));
+  // Synchronous, so that the program starts before this thread turns to long work.
+  const folder = mkdtempSync(join(tmpdir(), "filemill-"));
   try {
     return await work(folder);
   } finally {
@@ -56,7 +58,13 @@ export function runProgram(path: string, invocation: Invocation): Promise<Progra
     stdio: "pipe",
   });
   // A program may end without reading its input.
-  child.stdin.on("error", () => {}).end(stdin);
+  child.stdin.on("error", () => {});
+  if (stdin instanceof Promise)
+    stdin.then(
+      (text) => child.stdin.end(text),
+      () => stop("aborted"),
+    );
+  else child.stdin.end(stdin);
   const { pid } = child;
   if (pid) programEvents.emit("started", pid);
 

@@ -43,7 +43,7 @@ export interface Sandbox {
 }
 
 const WATCH_EVERY_MS = 100;
-const RETIRE_ABOVE_MB = 380;
+const RETIRE_ABOVE_MB = 450;
 /**
  * Node 20 optimises code that has hardly run, and garbage-collects a small heap again and again, which takes an eighth
  * of a PDF's time. Later versions have a cheaper compiler for such code, and lack `--interrupt-budget`.
@@ -56,6 +56,8 @@ const FRUGAL_MALLOC = {
   MALLOC_ARENA_MAX: "2",
   MALLOC_MMAP_THRESHOLD_: String(4 * MB),
   MALLOC_TRIM_THRESHOLD_: String(8 * MB),
+  // Each large picture therefore gets fresh memory, and huge pages cut the faults of filling it by a factor of 512.
+  GLIBC_TUNABLES: "glibc.malloc.hugetlb=1",
 };
 
 const tooCostly = (limit: string) =>
@@ -66,7 +68,14 @@ export function startSandbox(setup: SandboxSetup): Sandbox {
   const folder = mkdtempSync(scratchPrefix);
   const child = fork(entry, [folder], {
     env: { ...environment, ...FRUGAL_MALLOC, TMPDIR: folder },
-    execArgv: [`--max-old-space-size=${memoryMb}`, `--max-semi-space-size=${youngHeapMb}`, "--expose-gc", ...V8_TUNING],
+    execArgv: [
+      `--max-old-space-size=${memoryMb}`,
+      `--max-semi-space-size=${youngHeapMb}`,
+      "--expose-gc",
+      // Code that one kind of file needs would otherwise be dropped while other kinds are worked on.
+      "--no-flush-bytecode",
+      ...V8_TUNING,
+    ],
     serialization: "advanced",
     // Its own process group: if the child were killed with this process's group, it could not end its programs.
     detached: true,

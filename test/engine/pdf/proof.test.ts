@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Candidates } from "../../../lib/engine/pdf/compress/candidates.ts";
 import { fidelityAt, LEVELS } from "../../../lib/engine/pdf/compress/fidelity.ts";
 import { EveryPage, sketchesOf } from "../../../lib/engine/pdf/compress/proof/every-page.ts";
@@ -8,8 +8,10 @@ import { surveyPages } from "../../../lib/engine/pdf/content/survey-pages.ts";
 import { examinePdf } from "../../../lib/engine/pdf/pages/open.ts";
 import * as sketcher from "../../../lib/engine/pdf/pages/sketcher.ts";
 import { PdfiumDocument } from "../../../lib/engine/programs/pdfium/document.ts";
+import { programEvents } from "../../../lib/engine/programs/run-program.ts";
 import { swatch, withLetterhead } from "../../fixtures/pdf/borrowing.ts";
 import { line, pdfWith } from "../../fixtures/pdf/document.ts";
+import { fontOf, wholeTrueType } from "../../fixtures/pdf/fonts.ts";
 import { photo } from "../../fixtures/pdf/pictures.ts";
 import { programs, workContext } from "../../support/engine.ts";
 
@@ -24,6 +26,12 @@ const report = ({ text = "Total 100", decode = "", catalog = "/Lang (en)", turn 
     return { catalog };
   });
 
+async function candidatesOf(pdf, context) {
+  const candidates = await Candidates.of(pdf, context);
+  onTestFinished(() => candidates.end());
+  return candidates;
+}
+
 test.each([
   ["is faithful", {}, true],
   ["changes a digit", { text: "Total 700" }, false],
@@ -31,7 +39,7 @@ test.each([
   ["drops the language", { catalog: "" }, false],
   ["turns the page", { turn: 90 }, false],
 ])("a candidate that %s", async (_, fault, passes) => {
-  const candidates = await Candidates.of(examinePdf(report()), workContext());
+  const candidates = await candidatesOf(examinePdf(report()), workContext());
   const candidate = {
     bytes: report(fault),
     fidelity: fidelityAt(LEVELS.strong),
@@ -44,16 +52,59 @@ test.each([
 });
 
 test("after a failure with rounded content, the edits of pictures and fonts are tried without it", async () => {
-  const candidates = await Candidates.of(examinePdf(report()), workContext());
+  const candidates = await candidatesOf(examinePdf(report()), workContext());
   const changes = [{ kind: "rounded" }, { kind: "font_subset" }];
   await candidates.provedOrSafer({ bytes: report({ turn: 90 }), fidelity: fidelityAt(LEVELS.strong), changes });
   expect(candidates.setbacks.withheld).toEqual(["profiles", "content"]);
 });
 
-test.runIf(programs.gs)("Ghostscript's drawing alone catches a negative", async () => {
-  const opinion = new SecondOpinion(surveyed(examinePdf(report()), Infinity), workContext());
-  const objectsTo = (bytes) => opinion.objectsTo(bytes, fidelityAt(LEVELS.strong));
-  expect(await Promise.all([report(), report({ decode: "/Decode [1 0]" })].map(objectsTo))).toEqual([false, true]);
+describe.runIf(programs.gs)("Ghostscript's drawing", () => {
+  const opinionOn = (pdf) => new SecondOpinion(surveyed(examinePdf(pdf), Infinity), workContext());
+  const objections = (input, candidates) => {
+    const opinion = opinionOn(input);
+    return Promise.all(candidates.map((bytes) => opinion.objectsTo(bytes, fidelityAt(LEVELS.strong))));
+  };
+
+  function programsInTest() {
+    const [started, running] = [[], new Set()];
+    const onStart = (pid) => started.push(pid) && running.add(pid);
+    const onEnd = (pid) => running.delete(pid);
+    programEvents.on("started", onStart).on("ended", onEnd);
+    onTestFinished(() => void programEvents.off("started", onStart).off("ended", onEnd));
+    return { started, running, forInput: programs.qpdf ? 2 : 1 };
+  }
+
+  test.each([
+    ["a negative", report({ decode: "/Decode [1 0]" })],
+    ["a file that it cannot draw", Buffer.from("%PDF-1.4\n")],
+  ])("alone catches %s, as the first candidate or a later one", async (_, damaged) => {
+    expect(await objections(report(), [report(), damaged])).toEqual([false, true]);
+    expect(await objections(report(), [damaged, report()])).toEqual([true, false]);
+  });
+
+  test("of the input and the first candidate is one run, in which the input's glyphs do not stand in", async () => {
+    const withFont = (program) =>
+      pdfWith((pdf) => {
+        const font = fontOf(pdf, "TrueType", `/FontFile2 ${pdf.deflated(program)}`);
+        pdf.page(line("Total", "/F 60"), `/Font << /F ${font} >>`);
+      });
+    const [whole, blank] = [wholeTrueType(), Buffer.from(wholeTrueType())];
+    const entry = blank.indexOf("glyf");
+    blank.fill(0, blank.readUInt32BE(entry + 8), blank.readUInt32BE(entry + 8) + blank.readUInt32BE(entry + 12));
+    const { started, forInput } = programsInTest();
+    expect(await objections(withFont(whole), [withFont(blank)])).toEqual([true]);
+    expect(started).toHaveLength(forInput);
+    expect(await objections(withFont(whole), [withFont(whole)])).toEqual([false]);
+  });
+
+  test("is stopped if no candidate comes", async () => {
+    const { started, running, forInput } = programsInTest();
+    const opinion = opinionOn(report());
+    await expect.poll(() => started.length, { timeout: 20_000 }).toBe(forInput);
+    expect(running.size).toBe(1);
+    await opinion.end();
+    expect(running.size).toBe(0);
+  });
 });
 
 test("edits that began before the input was drawn are dropped if it cannot be drawn", async () => {
@@ -63,7 +114,7 @@ test("edits that began before the input was drawn are dropped if it cannot be dr
     return { catalog: `/OutputIntents [<< /S /GTS_PDFX /DestOutputProfile ${pdf.stream("profile", "/N 3")} >>]` };
   });
   const editedAtOnce = async () => {
-    const candidates = await Candidates.of(examinePdf(input), workContext({ programs: {} }));
+    const candidates = await candidatesOf(examinePdf(input), workContext({ programs: {} }));
     const { changes } = await candidates.at(LEVELS.strong);
     return { undrawn: candidates.setbacks.undrawn, changes: changes.map(({ kind }) => kind) };
   };
@@ -109,7 +160,7 @@ test.each(Object.keys(DAMAGE))("on page 39 of 40, it is caught that %s", async (
   const [change, showsInNames] = DAMAGE[kind];
   const [input, damaged] = [letters(40), letters(40, change)];
   const candidate = { bytes: damaged, fidelity: fidelityAt(LEVELS.strong), changes: [] };
-  const candidates = await Candidates.of(examinePdf(input), workContext());
+  const candidates = await candidatesOf(examinePdf(input), workContext());
   expect(await candidates.provedOrSafer({ ...candidate, bytes: input })).toMatchObject({ bytes: input });
   expect(await candidates.provedOrSafer(candidate)).not.toBe(candidate);
   expect(candidates.setbacks).toMatchObject({ withheld: expect.arrayContaining(["content"]), outOfTime: false });

@@ -1,3 +1,4 @@
+import { keepCompiledFor } from "../../keep-compiled.ts";
 import { huffmanLengths } from "../huffman-lengths.ts";
 import {
   countSymbols,
@@ -139,3 +140,5 @@ function codesFor(lengths: number[]): Uint16Array {
   }
   return codes;
 }
+
+keepCompiledFor(new BlockWriter(0));

@@ -1,3 +1,4 @@
+import { keepCompiledFor } from "../../keep-compiled.ts";
 import { MAX_MATCH, MIN_MATCH, matchToken, WINDOW } from "./symbols.ts";
 
 const MAX_DEPTH = 16;
@@ -125,3 +126,5 @@ export class MatchFinder {
     return count;
   }
 }
+
+keepCompiledFor(new MatchFinder(Buffer.of(0)));

@@ -1,3 +1,4 @@
+import { keepCompiledFor } from "../../keep-compiled.ts";
 import type { Size } from "../../pixels/picture.ts";
 
 // ITU-T T.88: one generic region, which codes every pixel exactly. No symbols are matched, so no digit can change.
@@ -158,3 +159,5 @@ class ArithmeticCoder {
     this.shiftsLeft = 27 - shift;
   }
 }
+
+keepCompiledFor(new ArithmeticCoder(0));

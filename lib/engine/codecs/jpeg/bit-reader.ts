@@ -1,3 +1,4 @@
+import { keepCompiledFor } from "../../keep-compiled.ts";
 import { brokenImage } from "../../pixels/faults.ts";
 
 /** Nearly all codes are this short, and a table for them alone stays in the processor's cache. */
@@ -104,3 +105,5 @@ export class BitReader {
     this.position = boundary;
   }
 }
+
+keepCompiledFor(new BitReader(Buffer.of()));

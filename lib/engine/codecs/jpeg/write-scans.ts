@@ -1,5 +1,6 @@
+import { keepCompiledFor } from "../../keep-compiled.ts";
 import { eachBlock, visibleBlocks } from "./coefficients.ts";
-import { magnitudeOf, type ScanSymbols, sizeOf } from "./huffman.ts";
+import { magnitudeOf, ScanSymbols, sizeOf } from "./huffman.ts";
 import type { PackedComponent, PackedImage } from "./packed.ts";
 
 const SIXTEEN_ZEROS = 0xf0;
@@ -141,3 +142,5 @@ class BandCoder {
     this.heldCount -= count;
   }
 }
+
+keepCompiledFor(new BandCoder({} as PackedComponent, {} as Band, new ScanSymbols()));

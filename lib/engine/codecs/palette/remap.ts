@@ -72,7 +72,19 @@ const rank = (colour: number) =>
   (colour >>> 24 === 255 ? 4096 : 0) + 3 * (colour & 255) + 6 * ((colour >> 8) & 255) + ((colour >> 16) & 255);
 
 export function expanded({ indices, palette, ...frame }: Indexed): Picture {
-  const [words, colours] = [new Int32Array(indices.length), Int32Array.from(palette)];
-  for (let at = 0; at < words.length; at++) words[at] = colours[indices[at]!]!;
-  return { ...frame, rgba: new Uint8Array(words.buffer) };
+  return { ...frame, rgba: lookUp({ indices, palette }, 4) };
+}
+
+/** The first `channels` bytes of each pixel's colour. */
+export function lookUp({ indices, palette }: Pick<Indexed, "indices" | "palette">, channels: number): Buffer {
+  const colours = Int32Array.from(palette);
+  // Each colour is written as a whole word, of which the next colour overwrites what is not wanted.
+  const words = new DataView(new ArrayBuffer(channels * indices.length + 4));
+  writeColours(indices, colours, channels, words);
+  return Buffer.from(words.buffer, 0, channels * indices.length);
+}
+
+function writeColours(indices: Uint8Array, colours: Int32Array, channels: number, words: DataView): void {
+  for (let pixel = 0, at = 0; pixel < indices.length; pixel++, at += channels)
+    words.setInt32(at, colours[indices[pixel]!]!, true);
 }

@@ -5,14 +5,17 @@ import {
   type Code,
   floats,
   int,
+  ints,
   kernel,
   PAGE_BYTES,
   type Pointers,
   repeat,
   VECTOR_BYTES,
+  vector,
 } from "../../pixels/simd.ts";
 
-const { add, subtract, multiply, divide, max, abs, sqrt, load, store, all } = floats;
+const { add, subtract, multiply, divide, max, abs, sqrt, all } = floats;
+const { load, store } = vector;
 
 const LEVEL_FLOOR = 1e-4;
 const CONTRAST_FLOOR = 4e-4;
@@ -52,7 +55,7 @@ const toLab = kernel(["count", "rgba", "to"], ["xyz", "cone"], ({ count, rgba, t
     const level = int.loadByte(int.add(alphaRow, int.loadByte(rgba, channel)), OVER_BACKDROP);
     return load(int.shiftLeft(level, 4), XYZ + channel * 256 * VECTOR_BYTES);
   });
-  const steps = [0, 1, 2].map((lane) => int.shiftLeft(int.shiftRight(int.lane(xyz, lane), FRACTION_BITS), 2));
+  const steps = [0, 1, 2].map((lane) => int.shiftLeft(int.shiftRight(ints.lane(xyz, lane), FRACTION_BITS), 2));
   // Lightness is Y, red-green is X - Y, and yellow-blue is Y - Z.
   const opponents = subtract(floats.pick(cone, [1, 0, 1, 3]), floats.pick(cone, [3, 1, 2, 3]));
   const pointers: Pointers = [
@@ -61,7 +64,7 @@ const toLab = kernel(["count", "rgba", "to"], ["xyz", "cone"], ({ count, rgba, t
   ];
   return [
     repeat(count, pointers, [
-      xyz.set(int.addLanes(shares[0]!, ...shares.slice(1))),
+      xyz.set(ints.add(shares[0]!, ...shares.slice(1))),
       cone.set(floats.gather(steps, RESPONSE)),
       store(to, 0, multiply(opponents, floats.of(...SCALES))),
     ]),

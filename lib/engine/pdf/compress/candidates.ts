@@ -87,7 +87,11 @@ export class Candidates {
     const began = Date.now();
     const candidates = new Candidates(pdf, context, scanLayers, shrunk);
     const hasAmpleTime = Date.now() - began < (context.deadline - began) * QUICK_SURVEY;
-    if (!hasAmpleTime || !drawsOnSecondThread(pdf.source)) await candidates.inputDrawn;
+    if (!hasAmpleTime || !drawsOnSecondThread(pdf.source))
+      await candidates.inputDrawn.catch(async (error) => {
+        await candidates.end();
+        throw error;
+      });
     // Here `at` awaits the drawing later, and rethrows any error from it.
     else candidates.inputDrawn.catch(() => {});
     return candidates;
@@ -107,8 +111,9 @@ export class Candidates {
       this.unused = { ...unused, survey: surveyPages(unused.pages, this.editing.deadline, this.pageLimit) };
   }
 
-  ended(): Promise<void> {
-    return this.proof.ended();
+  /** Must be called, however the work ends: a program may be waiting for a candidate. */
+  end(): Promise<void> {
+    return this.proof.end();
   }
 
   /** Whether this many milliseconds are left for editing. If not, the result will say that time ran out. */

@@ -1,4 +1,5 @@
 import { crc32 } from "node:zlib";
+import { keepCompiledFor } from "../../keep-compiled.ts";
 import { type Dict, isContainer } from "../file/objects.ts";
 import { spell } from "../file/syntax.ts";
 import type { Scope } from "./scope.ts";
@@ -96,3 +97,5 @@ export const describeParameters = (parameters: Dict) =>
     .flatMap(([key, value]) => (isContainer(value) ? [] : [`${key} ${spell(value)}`]))
     .sort()
     .join();
+
+keepCompiledFor(new Reading({ own: [], outer: [], depth: 0 }));

@@ -1,3 +1,4 @@
+import { keepCompiledFor } from "../../keep-compiled.ts";
 import type { Dict } from "../file/objects.ts";
 import type { Page } from "../pages/pages.ts";
 import type { Survey } from "./survey.ts";
@@ -12,3 +13,5 @@ export function surveyPages(pages: Page[], deadline: number, pageLimit = Infinit
 
 /** Whether a tiling pattern or a Type 3 font may draw with resources of the content that uses it. */
 export const borrowsResources = (patternOrFont: Dict) => new Surveyor(Infinity, Infinity).borrows(patternOrFont);
+
+keepCompiledFor(new Surveyor(0, 0));

@@ -1,3 +1,4 @@
+import { keepCompiledFor } from "../../keep-compiled.ts";
 import { type Dict, isNumber, type Value } from "../file/objects.ts";
 import { spellAll } from "../file/syntax.ts";
 import { ContentWriter } from "./content-writer.ts";
@@ -260,3 +261,5 @@ class Tightener {
 const isTranslation = (matrix: Value[]) => matrix[0] === 1 && matrix[1] === 0 && matrix[2] === 0 && matrix[3] === 1;
 
 const withoutZeros = (items: Value[]) => items.filter((item) => item !== 0);
+
+keepCompiledFor(new Tightener({ grid: 0 }, true));

@@ -10,11 +10,14 @@ const MAX_DECODED_BYTES = 128 * MB;
 /** A larger stream can be copied, but is never held in memory. */
 const MAX_STORED_BYTES = 384 * MB;
 const MAX_FILTERS = 8;
+const BEST_DEFLATE_RATIO = 1032;
 
 export interface Decoding {
   maxBytes?: number;
   /** Return whatever a damaged stream still decodes to. Use this to inspect data, never to rewrite it. */
   lenient?: boolean;
+  /** If the decoded size is known, a large stream is inflated in one piece instead of being joined from many. */
+  expectedBytes?: number;
 }
 
 /** Stream data with the general-purpose filters decoded. `codec` is the image filter that remains, if any. */
@@ -48,7 +51,10 @@ const ABBREVIATIONS = new Map([
 export const filtersOf = (stream: Dict) =>
   stream.list("Filter").map((filter) => (typeof filter === "string" ? (ABBREVIATIONS.get(filter) ?? filter) : "?"));
 
-export function unwrap(stream: Stream, { maxBytes = MAX_DECODED_BYTES, lenient = false }: Decoding = {}): Unwrapped {
+export function unwrap(
+  stream: Stream,
+  { maxBytes = MAX_DECODED_BYTES, lenient = false, expectedBytes = 0 }: Decoding = {},
+): Unwrapped {
   const filters = filtersOf(stream);
   if (filters.length > MAX_FILTERS) throw tooCostly("a stream has too many filters");
   if (stream.stored.length > MAX_STORED_BYTES) throw tooCostly(`a stream is larger than ${byteSize(MAX_STORED_BYTES)}`);
@@ -57,7 +63,7 @@ export function unwrap(stream: Stream, { maxBytes = MAX_DECODED_BYTES, lenient =
     const given = stream.list("DecodeParms")[index];
     const parameters = isDict(given) ? given : undefined;
     const decoder = DECODERS.get(filter);
-    if (decoder) data = data.length > 0 ? decoder(data, parameters, { maxBytes, lenient }) : data;
+    if (decoder) data = data.length > 0 ? decoder(data, parameters, { maxBytes, lenient, expectedBytes }) : data;
     else if (index === filters.length - 1) return { data, codec: filter, parameters };
     else throw new Unreadable(`unknown filter ${filter}`);
   }
@@ -73,8 +79,9 @@ export function decode(stream: Stream, decoding?: Decoding): Buffer {
 
 const bomb = (maxBytes: number) => tooCostly(`a stream expands past ${byteSize(maxBytes)}`);
 
-function inflate(data: Buffer, { maxBytes, lenient }: Required<Decoding>): Buffer {
-  const options = { maxOutputLength: Math.max(1, maxBytes), chunkSize: Math.min(MB, 1024 + data.length * 4) };
+function inflate(data: Buffer, { maxBytes, lenient, expectedBytes }: Required<Decoding>): Buffer {
+  const chunkSize = 1024 + (Math.min(expectedBytes, data.length * BEST_DEFLATE_RATIO) || Math.min(MB, data.length * 4));
+  const options = { maxOutputLength: Math.max(1, maxBytes), chunkSize };
   // The raw inflate skips the zlib checksum, which many writers omit or get wrong and no viewer checks.
   const finishFlush = lenient ? constants.Z_SYNC_FLUSH : constants.Z_FINISH;
   for (const attempt of [

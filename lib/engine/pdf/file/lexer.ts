@@ -1,3 +1,4 @@
+import { keepCompiledFor } from "../../keep-compiled.ts";
 import { tooCostly, Unreadable } from "./faults.ts";
 import { Dict, Ref, type Value } from "./objects.ts";
 
@@ -289,3 +290,5 @@ function unescaped(body: Buffer): Buffer {
   }
   return result.subarray(0, length);
 }
+
+keepCompiledFor(new Lexer(Buffer.of()));

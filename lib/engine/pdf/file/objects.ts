@@ -1,4 +1,5 @@
 import { type Bytes, inMemory } from "../../bytes.ts";
+import { keepCompiledFor } from "../../keep-compiled.ts";
 
 /**
  * A PDF as a graph of plain values. A name is a `string`, a PDF string is a `Buffer`, and a reference is the object
@@ -148,3 +149,7 @@ export function mapChildren(container: Container, change: (child: Value) => Valu
     else if (changed !== child) container.set(key, changed);
   }
 }
+
+keepCompiledFor(new Ref(0));
+keepCompiledFor(new Dict());
+keepCompiledFor(new Stream());

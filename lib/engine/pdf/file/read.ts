@@ -1,5 +1,6 @@
 import { MB } from "../../../contract/ceilings.ts";
 import { type Bytes, partOf } from "../../bytes.ts";
+import { keepCompiledFor } from "../../keep-compiled.ts";
 import { type CrossReference, MAX_OBJECTS, readCrossReference, scanForObjects } from "./cross-reference.ts";
 import { Encryption, type Place } from "./encryption.ts";
 import { lostFileId, tooCostly, Unreadable } from "./faults.ts";
@@ -192,3 +193,5 @@ class ObjectReader {
     return null;
   }
 }
+
+keepCompiledFor(new ObjectReader(Buffer.of(), {} as CrossReference, false));

@@ -14,11 +14,13 @@ export interface Library {
   pointerTo(predicate: (...values: number[]) => boolean, argumentCount?: number): number;
 }
 
-/** The members of Emscripten's runtime that are used here. The PDFium package leaves their types to another package. */
+/** The part of Emscripten's runtime that is used here. The PDFium package leaves its types to another package. */
 interface Runtime {
-  wasmExports: Api;
-  addFunction(callback: (...values: number[]) => number, signature: string): number;
+  wasmExports: Api & { __indirect_function_table: WebAssembly.Table };
 }
+
+/** From the WebAssembly Core Specification, 5.5.2. */
+const SECTION = { types: 1, imports: 2, exports: 7 };
 
 let compiled: Promise<WebAssembly.Module> | undefined;
 
@@ -36,11 +38,25 @@ export async function startLibrary(): Promise<Library> {
       receive(new WebAssembly.Instance(module, imports)),
   });
   // The raw exports: the package's wrappers cost more than the calls that read a character.
-  const { wasmExports: api, addFunction } = pdfium as unknown as Runtime;
+  const { wasmExports: api } = pdfium as unknown as Runtime;
   api.PDFiumExt_Init();
   return {
     api,
+    // Emscripten's `addFunction` first lists every function in the table, which takes longer than starting PDFium.
     pointerTo: (predicate, argumentCount = 1) =>
-      addFunction((...values) => Number(predicate(...values)), "i".repeat(1 + argumentCount)),
+      api.__indirect_function_table.grow(1, asWasmFunction(predicate, argumentCount)),
   };
+}
+
+/** A table takes only WebAssembly functions. So this passes `predicate` through a module that exports its import. */
+function asWasmFunction(predicate: (...values: number[]) => boolean, argumentCount: number) {
+  const [INT, FUNCTION, NAME] = [0x7f, 0x60, [1, "f".charCodeAt(0)]];
+  const sectionWithOne = (id: number, ...entry: number[]) => [id, 1 + entry.length, 1, ...entry];
+  const module = Uint8Array.of(
+    ...Buffer.from("\0asm\x01\0\0\0"),
+    ...sectionWithOne(SECTION.types, FUNCTION, argumentCount, ...new Array(argumentCount).fill(INT), 1, INT),
+    ...sectionWithOne(SECTION.imports, ...NAME, ...NAME, 0, 0),
+    ...sectionWithOne(SECTION.exports, ...NAME, 0, 0),
+  );
+  return new WebAssembly.Instance(new WebAssembly.Module(module), { f: { f: predicate } }).exports.f;
 }

@@ -54,7 +54,9 @@ function isPngInside({ stream, bits, channels, width, palette }: PdfImage): bool
 function samplesOf({ stream, width, height, bits, channels: inSpace, palette }: PdfImage, scaled: boolean): Raster {
   const channels = palette ? 1 : inSpace;
   const [perRow, rowBytes] = [width * channels, Math.ceil((width * channels * bits) / 8)];
-  const packed = decode(stream, { maxBytes: Math.min(MAX_RASTER_BYTES, (rowBytes + 1) * height + MB) });
+  // With a predictor, each row has one more byte.
+  const expectedBytes = Math.min(MAX_RASTER_BYTES - MB, (rowBytes + 1) * height);
+  const packed = decode(stream, { maxBytes: expectedBytes + MB, expectedBytes });
   if (packed.length < rowBytes * height) throw new Unreadable("an image is cut short");
   if (bits === 8) return { width, height, channels, data: packed.subarray(0, perRow * height) };
   const data = Buffer.allocUnsafe(perRow * height);

@@ -1,4 +1,6 @@
 import type { Size } from "../../../pixels/picture.ts";
+import { brightnessAndColour } from "../../../pixels/rgb.ts";
+import { MOMENTS, momentsOfBlocks } from "./block-moments.ts";
 import type { Raster } from "./raster.ts";
 
 /** Similarity is judged as on an ordinary screen, an inch at a time. */
@@ -23,33 +25,17 @@ export type Judge = (decode: (size: Size) => Promise<Raster>) => Promise<Square[
 export interface View {
   width: number;
   height: number;
-  planes: Uint8ClampedArray[];
+  planes: Uint8Array[];
 }
 
 export function viewOf({ data, width, height, channels }: Raster): View {
-  if (channels === 1)
-    return { width, height, planes: [new Uint8ClampedArray(data.buffer, data.byteOffset, data.length)] };
+  if (channels === 1) return { width, height, planes: [new Uint8Array(data.buffer, data.byteOffset, data.length)] };
   if (channels === 3) return { width, height, planes: brightnessAndColour(data) };
   return { width, height, planes: Array.from({ length: channels }, (_, channel) => planeOf(data, channel, channels)) };
 }
 
-function brightnessAndColour(rgb: Buffer): Uint8ClampedArray[] {
-  const brightness = new Uint8ClampedArray(rgb.length / 3);
-  const blueness = new Uint8ClampedArray(brightness.length);
-  const redness = new Uint8ClampedArray(brightness.length);
-  for (let pixel = 0, at = 0; pixel < brightness.length; pixel++, at += 3) {
-    const red = rgb[at] ?? 0;
-    const blue = rgb[at + 2] ?? 0;
-    const level = (77 * red + 150 * (rgb[at + 1] ?? 0) + 29 * blue + 128) >> 8;
-    brightness[pixel] = level;
-    blueness[pixel] = 128 + ((144 * (blue - level) + 128) >> 8);
-    redness[pixel] = 128 + ((183 * (red - level) + 128) >> 8);
-  }
-  return [brightness, blueness, redness];
-}
-
-function planeOf(data: Buffer, channel: number, channels: number): Uint8ClampedArray {
-  const plane = new Uint8ClampedArray(data.length / channels);
+function planeOf(data: Buffer, channel: number, channels: number): Uint8Array {
+  const plane = new Uint8Array(data.length / channels);
   for (let pixel = 0; pixel < plane.length; pixel++) plane[pixel] = data[pixel * channels + channel] ?? 0;
   return plane;
 }
@@ -61,19 +47,19 @@ export function compareSquares(a: View, b: View, side: number, enlargement = 1):
   // Use smaller blocks for a picture that is shown enlarged: there, ringing is visible apart from its edge.
   const block = Math.max(LEAST_BLOCK, Math.round(BLOCK / enlargement));
   const [across, down] = [Math.min(block, a.width), Math.min(block, a.height)];
-  // A separate function, so that the JIT compiles the hot loops without the surrounding code.
-  const addPlane = (plane: Uint8ClampedArray, other: Uint8ClampedArray, weight: number) => {
+  const measure = momentsOfBlocks(across, down);
+  const count = Math.floor(a.width / across);
+  const moments = new Int32Array(MOMENTS * count);
+  const columnOf = new Int32Array(count).map((_, block) => (block * across * columns) / a.width);
+  for (const [index, plane] of a.planes.entries()) {
+    const weight = (a.planes.length === 3 && COLOUR_WEIGHTS[index]) || 1;
     for (let top = 0; top + down <= a.height; top += down) {
-      for (let left = 0; left + across <= a.width; left += across) {
-        const square = Math.floor((top * rows) / a.height) * columns + Math.floor((left * columns) / a.width);
-        sums[square] =
-          (sums[square] ?? 0) + weight * blockScore(plane, other, top * a.width + left, a.width, across, down);
-        counts[square] = (counts[square] ?? 0) + weight;
-      }
+      const strip = (whole: Uint8Array) => whole.subarray(top * a.width, (top + down) * a.width);
+      measure({ count, a: strip(plane), b: strip(b.planes[index] ?? plane), stride: a.width, to: moments });
+      const first = Math.floor((top * rows) / a.height) * columns;
+      addScores(moments, across * down, weight, columnOf, sums.subarray(first), counts.subarray(first));
     }
-  };
-  for (const [index, plane] of a.planes.entries())
-    addPlane(plane, b.planes[index] ?? plane, (a.planes.length === 3 && COLOUR_WEIGHTS[index]) || 1);
+  }
   const squares = Array.from(counts, (count, square) => ({
     left: ((square % columns) * a.width) / columns,
     top: (Math.floor(square / columns) * a.height) / rows,
@@ -85,32 +71,22 @@ export function compareSquares(a: View, b: View, side: number, enlargement = 1):
 /** The score of the least alike square. A mean over the whole would hide a ruined corner. */
 export const similarity = (a: View, b: View, side: number) => compareSquares(a, b, side)[0]?.score ?? 1;
 
-function blockScore(
-  a: Uint8ClampedArray,
-  b: Uint8ClampedArray,
-  corner: number,
-  stride: number,
-  across: number,
-  down: number,
-) {
-  let total = 0;
-  let totalSquares = 0;
-  let gap = 0;
-  let gapSquares = 0;
-  for (let row = corner; row < corner + down * stride; row += stride) {
-    for (let at = row; at < row + across; at++) {
-      const sum = (a[at] ?? 0) + (b[at] ?? 0);
-      const difference = (a[at] ?? 0) - (b[at] ?? 0);
-      // A block's sums fit in 32 bits, and `| 0` lets the JIT skip its overflow checks.
-      total = (total + sum) | 0;
-      totalSquares = (totalSquares + Math.imul(sum, sum)) | 0;
-      gap = (gap + difference) | 0;
-      gapSquares = (gapSquares + Math.imul(difference, difference)) | 0;
-    }
+/** Adds the weighted score of each block in a row to the sum of its column of squares. */
+function addScores(
+  moments: Int32Array,
+  pixels: number,
+  weight: number,
+  columnOf: Int32Array,
+  sums: Float64Array,
+  counts: Float64Array,
+): void {
+  for (let block = 0, at = 0; block < columnOf.length; block++, at += MOMENTS) {
+    const level = moments[at]! / pixels;
+    const shift = moments[at + 1]! / pixels;
+    const signal = moments[at + 2]! / pixels - level * level;
+    const noise = moments[at + 3]! / pixels - shift * shift;
+    const score = 1 - noise / ((signal + noise) / 2 + QUIET_VARIANCE) - Math.min(1, shift * shift * SHIFT_PENALTY);
+    sums[columnOf[block]!]! += weight * score;
+    counts[columnOf[block]!]! += weight;
   }
-  const count = across * down;
-  const shift = gap / count;
-  const noise = gapSquares / count - shift * shift;
-  const signal = totalSquares / count - (total / count) ** 2;
-  return 1 - noise / ((signal + noise) / 2 + QUIET_VARIANCE) - Math.min(1, shift * shift * SHIFT_PENALTY);
 }

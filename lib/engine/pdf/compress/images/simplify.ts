@@ -2,11 +2,12 @@ import { estimateDeflated } from "../../../codecs/deflate/deflater.ts";
 import { packBits } from "../../../codecs/pack-bits.ts";
 import { paletteChooser } from "../../../codecs/palette/choose-palette.ts";
 import { histogramOf } from "../../../codecs/palette/histogram.ts";
-import { type Indexed, remapped } from "../../../codecs/palette/remap.ts";
+import { lookUp, remapped } from "../../../codecs/palette/remap.ts";
+import { opaqueRgba } from "../../../pixels/rgb.ts";
 import type { Fidelity } from "../fidelity.ts";
 import { judgeOf } from "./jpeg.ts";
+import { isBanded, largestShift } from "./palette-faults.ts";
 import { type Raster, resized } from "./raster.ts";
-import { isBanded, largestShift } from "./traits.ts";
 
 const PALETTE_SIZES = [16, 64, 256];
 /** With fewer shades, the edges of letters look ragged when they are enlarged. */
@@ -27,10 +28,10 @@ export async function simplified(raster: Raster, dpi: number, kind: Kind, fideli
   const judge = await judgeOf(raster, dpi);
   // A palette's errors are more visible than JPEG's soft errors, so a palette is allowed only half the loss.
   const allowedLoss = (1 - fidelity.similarity) / 2;
-  const image = { width: raster.width, height: raster.height, rgba: opaqueRgba(raster) };
+  const image = { width: raster.width, height: raster.height, rgba: opaqueRgba(raster.data, raster.channels) };
   const choose = paletteChooser(histogramOf(image));
   const withPalette = async (colours: number) => {
-    const version = { ...raster, data: samplesOf(remapped(image, choose(colours)), raster.channels) };
+    const version = { ...raster, data: lookUp(remapped(image, choose(colours)), raster.channels) };
     if (isBanded(raster, version) || largestShift(raster, version) > SPOT_LEEWAY * fidelity.pageGap) return undefined;
     const [worst] = await judge((size) => resized(version, size));
     const loss = 1 - (worst?.score ?? 1);
@@ -48,26 +49,6 @@ export async function simplified(raster: Raster, dpi: number, kind: Kind, fideli
     return ((fewer <= WORTH_TRYING * colours && (await withPalette(fewer))) || found).version;
   }
   return isGrey ? withCoarseEdges(raster) : raster;
-}
-
-function opaqueRgba({ data, channels }: Raster): Uint8Array {
-  const words = new Int32Array(data.length / channels);
-  const next = channels === 1 ? 0 : 1;
-  for (let pixel = 0, at = 0; pixel < words.length; pixel++, at += channels)
-    words[pixel] = (data[at] ?? 0) | ((data[at + next] ?? 0) << 8) | ((data[at + 2 * next] ?? 0) << 16) | (255 << 24);
-  return new Uint8Array(words.buffer);
-}
-
-function samplesOf({ indices, palette }: Indexed, channels: number): Buffer {
-  const samples = Buffer.allocUnsafe(channels * indices.length);
-  for (let pixel = 0, at = 0; pixel < indices.length; pixel++, at += channels) {
-    const colour = palette[indices[pixel] ?? 0] ?? 0;
-    samples[at] = colour;
-    if (channels === 1) continue;
-    samples[at + 1] = colour >> 8;
-    samples[at + 2] = colour >> 16;
-  }
-  return samples;
 }
 
 /** A rough lower bound on a simplified drawing's deflated size, estimated from its brightness in 16 shades. */

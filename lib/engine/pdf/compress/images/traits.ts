@@ -1,3 +1,4 @@
+import { greenIfGrey } from "../../../pixels/rgb.ts";
 import { channelsOf, type Raster, resized, stacked } from "./raster.ts";
 import { similarity, viewOf } from "./similarity.ts";
 
@@ -14,15 +15,8 @@ export function flatShare({ data, channels }: Raster): number {
 
 /** The RGB raster as grey, if no pixel is further from grey than `tolerance`, and most are far closer. */
 export function asGrey(raster: Raster, tolerance: number): Raster | undefined {
-  const { data } = raster;
-  let tint = 0;
-  for (let at = 0; at < data.length; at += 3) {
-    const green = data[at + 1] ?? 0;
-    const gap = Math.max(Math.abs((data[at] ?? 0) - green), Math.abs((data[at + 2] ?? 0) - green));
-    if (gap > tolerance) return undefined;
-    tint += gap;
-  }
-  return tint <= (tolerance / 8) * (data.length / 3) ? channelsOf(raster, 1, 1) : undefined;
+  const data = greenIfGrey(raster.data, { most: tolerance, mean: tolerance / 8 });
+  return data && { ...raster, channels: 1, data };
 }
 
 /** Mostly one shade, as paper is. */
@@ -68,39 +62,4 @@ function busiestSquares({ data, width, height, channels }: Raster, side: number)
 export function isAll({ data }: Raster, one: number, other: number): boolean {
   for (let at = 0; at < data.length; at++) if (data[at] !== one && data[at] !== other) return false;
   return true;
-}
-
-/** Whether `version` has visible banding in areas that were smooth, which SSIM barely detects. */
-export function isBanded({ data, channels, width }: Raster, version: Raster): boolean {
-  const row = width * channels;
-  let moved = 0;
-  for (let at = row + channels; at < data.length; at += 5) {
-    const value = data[at] ?? 0;
-    const isSmooth = Math.abs(value - (data[at - channels] ?? 0)) + Math.abs(value - (data[at - row] ?? 0)) <= 2;
-    if (isSmooth && Math.abs(value - (version.data[at] ?? 0)) > 3) moved++;
-  }
-  return moved > (0.004 * data.length) / 5;
-}
-
-const SPOT = 4;
-
-/**
- * The most that the mean of a channel moves in any spot of `SPOT` pixels square. A small icon that loses its colour
- * shows here, while its square inch still scores well.
- */
-export function largestShift({ data, channels, width, height }: Raster, version: Raster): number {
-  const changed = version.data;
-  const sums = new Int32Array(Math.ceil(width / SPOT) * channels);
-  let largest = 0;
-  for (let top = 0, at = 0; top < height; top += SPOT) {
-    for (let y = top; y < Math.min(height, top + SPOT); y++) {
-      for (let x = 0; x < width; x++) {
-        for (let to = ((x / SPOT) | 0) * channels, end = to + channels; to < end; to++, at++)
-          sums[to] = (sums[to] ?? 0) + (data[at] ?? 0) - (changed[at] ?? 0);
-      }
-    }
-    for (let spot = 0; spot < sums.length; spot++) largest = Math.max(largest, Math.abs(sums[spot] ?? 0));
-    sums.fill(0);
-  }
-  return largest / SPOT ** 2;
 }

@@ -11,16 +11,20 @@ const DPI = 120;
 const REDUCTION = 3;
 const MAX_PAGE_PIXELS = 4_000_000;
 
-/** Draws the pages at these ascending, zero-based indices with Ghostscript. Undefined if any cannot be drawn. */
+/**
+ * Draws the pages at these ascending, zero-based indices with Ghostscript, and then the same pages of `next`, if that
+ * is given. Undefined if any cannot be drawn.
+ */
 export async function drawForComparison(
   pdf: Bytes,
   pages: Page[],
   indices: number[],
   context: WorkContext,
+  next?: Promise<Bytes | undefined>,
 ): Promise<Raster[] | undefined> {
   const largest = Math.max(...indices.map((index) => (pages[index]?.width ?? 0) * (pages[index]?.height ?? 0)));
   const dpi = Math.min(DPI, 72 * Math.sqrt(MAX_PAGE_PIXELS / largest));
-  const tiffs = await pagesAsTiffs(pdf, { indices, dpi, reduction: REDUCTION }, context);
+  const tiffs = await pagesAsTiffs(pdf, { indices, dpi, reduction: REDUCTION }, context, next);
   const drawn = tiffs?.map(pixelsOf);
   return drawn?.every((page) => page !== undefined) ? drawn : undefined;
 }

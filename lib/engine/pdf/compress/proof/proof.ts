@@ -30,9 +30,9 @@ export class Proof {
     this.deadline = context.deadline;
   }
 
-  /** Resolves once the external programs that the proof started have exited. */
-  async ended(): Promise<void> {
-    await this.secondOpinion.drawnInput;
+  /** Must be called. Resolves once the external programs that the proof started have exited. */
+  end(): Promise<void> {
+    return this.secondOpinion.end();
   }
 
   /** The candidate is read back from its bytes, as a viewer would read it. */

@@ -17,8 +17,12 @@ const TEXT_SIMILARITY = 0.82;
 /** A closer comparison, with Ghostscript, of the few pages likeliest to show a mistake. Runs beside the main thread. */
 export class SecondOpinion {
   readonly isPortfolio: boolean;
+  /** The input's pages and then the first candidate's, from one run. Undefined if any is missing. Never rejects. */
+  private readonly drawnPair: Promise<Raster[] | undefined>;
+  /** Gives that run its candidate. Undefined once it has been called. */
+  private completePair?: (candidate: Bytes | undefined) => void;
   /** Undefined if Ghostscript is missing, cannot draw the input, or has no page to draw. Never rejects. */
-  readonly drawnInput: Promise<Raster[] | undefined>;
+  private drawnInput?: Promise<Raster[] | undefined>;
   private readonly source: Bytes;
   private readonly pages: Page[];
   private readonly context: WorkContext;
@@ -34,12 +38,21 @@ export class SecondOpinion {
     this.illustrated = survey.illustrated;
     this.isPortfolio = document.catalog.has("Collection");
     this.sample = context.programs.gs ? pagesToDraw(pages, survey) : [];
-    this.drawnInput = this.draw(() => this.reference()).catch(() => undefined);
+    const firstCandidate = new Promise<Bytes | undefined>((resolve) => {
+      this.completePair = resolve;
+    });
+    this.drawnPair = this.draw(() => this.reference(), firstCandidate).catch(() => undefined);
+  }
+
+  /** Stops a Ghostscript that still waits for a candidate. Resolves once it has exited. */
+  async end(): Promise<void> {
+    this.completePair?.(undefined);
+    await this.drawnPair;
   }
 
   /** Whether the candidate looks different. False also if Ghostscript did not draw the input, or ran out of time. */
   async objectsTo(candidate: Bytes, fidelity: Fidelity): Promise<boolean> {
-    const [before, after] = await Promise.all([this.drawnInput, this.draw(async () => candidate)]);
+    const [before, after] = await this.drawnWith(candidate);
     if (!before || (!after && Date.now() >= this.context.deadline)) return false;
     const least = (page: number) => Math.max(fidelity.pageSimilarity, this.illustrated.has(page) ? 0 : TEXT_SIMILARITY);
     return before.some((page, place) => pageSimilarity(page, after?.[place]) < least(this.sample[place] ?? 0));
@@ -52,9 +65,23 @@ export class SecondOpinion {
     return before !== undefined && before === after;
   }
 
-  private async draw(pdf: () => Promise<Bytes>): Promise<Raster[] | undefined> {
+  /** The input's pages and the candidate's. If the shared run failed, separate runs tell which file is to blame. */
+  private async drawnWith(candidate: Bytes) {
+    const { completePair } = this;
+    this.completePair = undefined;
+    completePair?.(candidate);
+    const pair = await this.drawnPair;
+    const { length } = this.sample;
+    if (pair && completePair) return [pair.slice(0, length), pair.slice(length)];
+    this.drawnInput ??= pair
+      ? Promise.resolve(pair.slice(0, length))
+      : this.draw(() => this.reference()).catch(() => undefined);
+    return Promise.all([this.drawnInput, this.draw(async () => candidate)]);
+  }
+
+  private async draw(pdf: () => Promise<Bytes>, next?: Promise<Bytes | undefined>): Promise<Raster[] | undefined> {
     if (this.sample.length === 0) return undefined;
-    return drawForComparison(await pdf(), this.pages, this.sample, this.context);
+    return drawForComparison(await pdf(), this.pages, this.sample, this.context, next);
   }
 
   /** The input as qpdf rewrites it, so that a mistake in this engine's parser shows as a difference. */

@@ -1,16 +1,6 @@
+import { dilated, type Extremes, eroded, extremesOf } from "./morphology.ts";
 import { photosIn, slopesOf } from "./photos.ts";
-import {
-  blankPlane,
-  countSet,
-  dilated,
-  eroded,
-  greater,
-  lesser,
-  type Plane,
-  planeOf,
-  quantile,
-  regionsOf,
-} from "./plane.ts";
+import { blankPlane, countSet, type Plane, planeOf, quantile, regionsOf } from "./plane.ts";
 
 // A scan is surveyed in cells of about half a millimetre, to learn where its ink is and how dark.
 // Levels are of brightness, out of 255. A mark's depth is how much darker than the paper it is.
@@ -57,11 +47,6 @@ export interface Cells {
   hasHalftone: boolean;
 }
 
-interface Extremes {
-  darkest: Plane;
-  lightest: Plane;
-}
-
 export function cellsOf(brightness: Plane, dpi: number): Cells {
   const side = Math.max(2, Math.round(dpi / CELLS_PER_INCH));
   const extremes = extremesOf(brightness, side);
@@ -79,28 +64,6 @@ export const withoutInk = (cells: Cells, areas: Plane): Cells => ({
   ...cells,
   contrast: planeOf(areas, (at) => (areas.data[at] ? 0 : cells.contrast.data[at]!)),
 });
-
-function extremesOf({ width, height, data }: Plane, side: number): Extremes {
-  const size = { width: Math.ceil(width / side), height: Math.ceil(height / side) };
-  const [darkest, lightest] = [blankPlane(size), blankPlane(size)];
-  for (let top = 0, cell = 0; top < height; top += side) {
-    const end = Math.min(height, top + side) * width;
-    for (let left = 0; left < width; left += side, cell++) {
-      const across = Math.min(side, width - left);
-      let least = 255;
-      let most = 0;
-      for (let row = top * width + left; row < end; row += width) {
-        for (let at = row; at < row + across; at++) {
-          least = lesser(least, data[at]!);
-          most = greater(most, data[at]!);
-        }
-      }
-      darkest.data[cell] = least;
-      lightest.data[cell] = most;
-    }
-  }
-  return { darkest, lightest };
-}
 
 /** Treats even, sharp-edged dark areas as ink on white paper, such as a headline or the ground behind light text. */
 function whitenSolidAreas(paper: Plane, { darkest, lightest }: Extremes, white: number): void {

@@ -1,7 +1,8 @@
 import type { Size } from "../../../pixels/picture.ts";
 import type { Raster } from "../images/raster.ts";
 import { compareSquares, VIEWING_DPI, type View, viewOf } from "../images/similarity.ts";
-import { blankPlane, dilated, type Plane, regionsOf } from "./plane.ts";
+import { dilated } from "./morphology.ts";
+import { blankPlane, type Plane, regionsOf } from "./plane.ts";
 import type { LayerSettings } from "./settings.ts";
 
 /** In pixels at the viewing resolution: the side of a square that holds about one letter. */

@@ -1,11 +1,29 @@
+import { callable, variants } from "../../../pixels/call-kernel.ts";
 import type { Size } from "../../../pixels/picture.ts";
+import {
+  type Code,
+  floats,
+  floatsToBytes,
+  ints,
+  kernel,
+  type Pointers,
+  repeat,
+  shorts,
+  VECTOR_BYTES,
+  vector,
+} from "../../../pixels/simd.ts";
 import type { Raster } from "../images/raster.ts";
 
-/** A picture that is known only in part. Each pixel has a weight, and for each channel its value times that weight. */
+const { add, subtract, multiply, divide, max, all, pick } = floats;
+
+/** Each pixel of a `Weighted` has this many numbers. The last is its weight. */
+export const LANES = 4;
+export const WEIGHT = 3;
+
+/** A grey or RGB picture that is known only in part. Each pixel holds its channels times its weight, and that weight. */
 export interface Weighted extends Size {
   channels: number;
   sums: Float32Array;
-  weights: Float32Array;
 }
 
 /** How far a pixel is smoothed towards its surroundings, which saves the bytes that noise would cost. */
@@ -20,66 +38,109 @@ export const blankWeighted = ({ width, height }: Size, channels: number): Weight
   width,
   height,
   channels,
-  sums: new Float32Array(width * height * channels),
-  weights: new Float32Array(width * height),
+  sums: new Float32Array(width * height * LANES),
 });
 
-/** The whole picture, by pull-push interpolation. Where `exact` is set, a pixel has weight 1 and is not smoothed. */
-export function filled(known: Weighted, smoothing: Smoothing, exact?: Uint8Array): Raster {
-  const { width, height, channels, sums, weights } = known;
-  const data = new Uint8ClampedArray(sums.length);
-  const raster = { width, height, channels, data: Buffer.from(data.buffer) };
-  if (weights.length === 1) {
-    data.set(sums.map((sum) => sum / weights[0]!));
-    return raster;
+const rowOf = ({ width, sums }: Weighted, y: number) => sums.subarray(y * width * LANES, (y + 1) * width * LANES);
+
+/** The whole picture, by pull-push interpolation. */
+export function filled(known: Weighted, smoothing: Smoothing): Raster {
+  const { width, height, channels, sums } = known;
+  if (width * height === 1) {
+    const mean = Uint8ClampedArray.from(sums.subarray(0, channels), (sum) => sum / sums[WEIGHT]!);
+    return { width, height, channels, data: Buffer.from(mean) };
   }
   const coarse = filled(halved(known), smoothing);
-  const { tolerance, pull } = smoothing;
-  const below = coarse.data;
-  const [around, gaps] = [new Float32Array(channels), new Float32Array(channels)];
-  for (let y = 0, pixel = 0; y < height; y++) {
-    const nearRow = (y >> 1) * coarse.width * channels;
-    const farRow = secondNearest(y, coarse.height) * coarse.width * channels;
-    for (let x = 0; x < width; x++, pixel++) {
-      const at = pixel * channels;
-      if (exact?.[pixel]) {
-        for (let channel = 0; channel < channels; channel++) data[at + channel] = sums[at + channel]!;
-        continue;
-      }
-      const near = (x >> 1) * channels;
-      const far = secondNearest(x, coarse.width) * channels;
-      const weight = weights[pixel]!;
-      let energy = 0;
-      for (let channel = 0; channel < channels; channel++) {
-        const inNearRow = 3 * below[nearRow + near + channel]! + below[nearRow + far + channel]!;
-        const inFarRow = 3 * below[farRow + near + channel]! + below[farRow + far + channel]!;
-        around[channel] = (3 * inNearRow + inFarRow) / 16;
-        const gap = weight > 0 ? sums[at + channel]! / weight - around[channel]! : 0;
-        gaps[channel] = gap;
-        energy += gap * gap;
-      }
-      const excess = (energy * weight) / (channels * tolerance * tolerance);
-      const kept = excess > 1 ? ((1 - 1 / excess) * weight) / (weight + pull) : 0;
-      for (let channel = 0; channel < channels; channel++)
-        data[at + channel] = around[channel]! + kept * gaps[channel]!;
-    }
+  const data = Buffer.allocUnsafe(width * height * channels);
+  const terms = Float32Array.of(1 / (channels * smoothing.tolerance ** 2), smoothing.pull);
+  const blend = blendRow(channels);
+  for (let y = 0; y < height; y++) {
+    const near = paddedRow(coarse, y >> 1);
+    const far = paddedRow(coarse, Math.max(0, Math.min(coarse.height - 1, (y >> 1) + (y & 1 ? 1 : -1))));
+    const to = data.subarray(y * width * channels, (y + 1) * width * channels);
+    blend({ count: coarse.width, known: rowOf(known, y), near, far, terms, to });
   }
-  return raster;
+  return { width, height, channels, data };
 }
 
-const secondNearest = (position: number, coarseLength: number) =>
-  Math.max(0, Math.min(coarseLength - 1, (position >> 1) + (position & 1 ? 1 : -1)));
+/** With its last pixel twice, so that every pixel has a neighbour on its right. */
+function paddedRow({ width, channels, data }: Raster, y: number): Buffer {
+  const end = (y + 1) * width * channels;
+  return Buffer.concat([data.subarray(end - width * channels, end), data.subarray(end - channels, end)]);
+}
 
-function halved({ width, height, channels, sums, weights }: Weighted): Weighted {
+/**
+ * Writes two pixels for each pixel of the coarse picture, whose two nearest rows are `near` and `far`. Each pixel starts
+ * as the bilinear mean of the coarse pixels around it, and keeps a part of its gap from there to its known colour.
+ */
+const blendRow = variants(
+  (channels: number) =>
+    kernel(
+      ["count", "known", "near", "far", "terms", "to"],
+      ["left", "middle", "right", "given", "own", "weight", "around", "gap", "squares", "excess"],
+      ({ count, known, near, far, terms, to, left, middle, right, ...vectors }) => {
+        const { given, own, weight, around, gap, squares, excess } = vectors;
+        const coarse = (offset: number) => {
+          const [inNear, inFar] = [shorts.loadBytes(near, offset), shorts.loadBytes(far, offset)];
+          return floats.fromInts(ints.fromLowShorts(shorts.add(inNear, inNear, inNear, inFar)));
+        };
+        const inChannels = shorts.of((lane) => (lane < 2 * channels ? -1 : 0));
+        const [perEnergy, pull] = [pick(given, [0, 0, 0, 0]), pick(given, [1, 1, 1, 1])];
+        const energy = add(squares, pick(squares, [1, 2, 0, 3]), pick(squares, [2, 0, 1, 3]));
+        // (1 - 1 / excess) * weight / (weight + pull), or 0 if the gap is within the tolerance.
+        const kept = divide(multiply(subtract(excess, all(1)), weight), multiply(excess, add(weight, pull)));
+        const pixel = (index: number, beside: Code) => [
+          own.set(vector.load(known, index * VECTOR_BYTES)),
+          weight.set(pick(own, [WEIGHT, WEIGHT, WEIGHT, WEIGHT])),
+          around.set(multiply(add(middle, middle, middle, beside), all(1 / 16))),
+          gap.set(vector.and(subtract(divide(own, max(weight, all(1e-20))), around), inChannels)),
+          squares.set(multiply(gap, gap)),
+          excess.set(max(multiply(energy, weight, perEnergy), all(1))),
+          vector.store(to, index * channels, floatsToBytes(add(around, multiply(kept, gap)))),
+        ];
+        const pointers: Pointers = [
+          [known, 2 * VECTOR_BYTES],
+          [near, channels],
+          [far, channels],
+          [to, 2 * channels],
+        ];
+        return [
+          given.set(vector.load(terms)),
+          middle.set(coarse(0)),
+          left.set(middle),
+          repeat(count, pointers, [
+            right.set(coarse(channels)),
+            ...pixel(0, left),
+            ...pixel(1, right),
+            left.set(middle),
+            middle.set(right),
+          ]),
+        ];
+      },
+    ),
+  ["to"],
+);
+
+const sumSquares = callable(
+  () =>
+    kernel(["count", "upper", "lower", "to"], [], ({ count, upper, lower, to }) => {
+      const pair = (row: Code) => [vector.load(row), vector.load(row, VECTOR_BYTES)];
+      const pointers: Pointers = [
+        [upper, 2 * VECTOR_BYTES],
+        [lower, 2 * VECTOR_BYTES],
+        [to, VECTOR_BYTES],
+      ];
+      return [repeat(count, pointers, [vector.store(to, 0, add(all(0), ...pair(upper), ...pair(lower)))])];
+    }),
+  ["to"],
+);
+
+function halved(known: Weighted): Weighted {
+  const { width, height, channels } = known;
   const half = blankWeighted({ width: Math.ceil(width / 2), height: Math.ceil(height / 2) }, channels);
-  for (let y = 0, pixel = 0; y < height; y++) {
-    for (let x = 0; x < width; x++, pixel++) {
-      const to = (y >> 1) * half.width + (x >> 1);
-      half.weights[to]! += weights[pixel]!;
-      for (let channel = 0; channel < channels; channel++) {
-        half.sums[to * channels + channel]! += sums[pixel * channels + channel]!;
-      }
-    }
+  for (let y = 0; y < half.height; y++) {
+    const lower = 2 * y + 1 < height ? rowOf(known, 2 * y + 1) : new Float32Array(width * LANES);
+    sumSquares({ count: half.width, upper: rowOf(known, 2 * y), lower, to: rowOf(half, y) });
   }
   return half;
 }

@@ -1,4 +1,5 @@
-import { blankPlane, dilated, eroded, lesser, type Plane, planeOf, regionsOf } from "./plane.ts";
+import { dilated, eroded } from "./morphology.ts";
+import { blankPlane, type Plane, planeOf, regionsOf } from "./plane.ts";
 
 // Without its strokes, a page of print is flat, with steps at the edges of shading. A photograph is full of slopes.
 
@@ -22,7 +23,7 @@ export function slopesOf({ width, height, data }: Plane): Plane {
   for (let y = 1; y < height - 1; y++) {
     for (let at = y * width + 1, end = at + width - 2; at < end; at++) {
       const change = Math.abs(data[at + 1]! - data[at - 1]!) + Math.abs(data[at + width]! - data[at - width]!);
-      slopes.data[at] = lesser(255, change);
+      slopes.data[at] = Math.min(255, change);
     }
   }
   return slopes;
