@@ -48,6 +48,7 @@ export const int = {
 export const vector = {
   load: loading(simd(0x00)),
   store: (address: Code, offset: number, value: Code): Code => [...address, ...value, ...simd(0x0b), 0, ...leb(offset)],
+  not: applying(0x4d),
   and: chained(simd(0x4e)),
   or: chained(simd(0x50)),
   /** For each byte of the result, its place among the 32 bytes of the two vectors. */

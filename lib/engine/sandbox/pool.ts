@@ -18,7 +18,7 @@ interface PoolTimes {
 /** Up to `size` sandboxes, started on demand and kept warm. Borrowers beyond that wait their turn. */
 export function sandboxPool(size: number, setup: SandboxSetup, { maxWaitSeconds, maxIdleSeconds }: PoolTimes = {}) {
   const all = new Set<Sandbox>();
-  const idle: Sandbox[] = [];
+  const idle = new Set<Sandbox>();
   const waiting = new Set<() => void>();
   const idleTimers = new WeakMap<Sandbox, NodeJS.Timeout>();
   let lent = 0;
@@ -36,8 +36,8 @@ export function sandboxPool(size: number, setup: SandboxSetup, { maxWaitSeconds,
   }
 
   function keepIdle(sandbox: Sandbox) {
-    idle.push(sandbox);
-    const end = () => idle.splice(idle.indexOf(sandbox), 1).forEach(discard);
+    idle.add(sandbox);
+    const end = () => idle.delete(sandbox) && discard(sandbox);
     const after = (seconds: number, act: () => void) =>
       idleTimers.set(sandbox, setTimeout(act, seconds * 1000).unref());
     const settle = () => {
@@ -47,8 +47,10 @@ export function sandboxPool(size: number, setup: SandboxSetup, { maxWaitSeconds,
     after(SECONDS_TO_SHRINK, settle);
   }
 
+  /** The oldest comes first, since it has compiled the most code. */
   function nextFit(): Sandbox {
-    for (let sandbox = idle.pop(); sandbox; sandbox = idle.pop()) {
+    for (const sandbox of all) {
+      if (!idle.delete(sandbox)) continue;
       clearTimeout(idleTimers.get(sandbox));
       if (sandbox.isFit()) return sandbox;
       discard(sandbox);

@@ -139,7 +139,7 @@ export class TextPlacement {
     // PDFium drops an overprinted copy when it extracts text, but only if the copies are separate text runs.
     const distance = fromLast ? Math.hypot(fromLast.dx, fromLast.dy) : Infinity;
     if (pen && distance > 0 && distance < OVERPRINT * Math.abs(unit)) throw new IrregularText();
-    this.last = { text, line: wanted };
+    this.last = { text, line: wanted, widths: undefined };
     this.hasMoved = false;
 
     const { dx, dy } = offset(written, wanted) ?? NO_OFFSET;

@@ -75,6 +75,20 @@ interface State extends TextStyle {
 
 const PAGE_STATE = { characterSpacing: 0, wordSpacing: 0, stretch: 100, leading: 0 };
 
+/** Every field is set, so that all states have one layout, which V8 compiles for once. */
+const unknownState = (matrix: Matrix): State => ({
+  matrix,
+  fontSize: 0,
+  settings: {},
+  widths: undefined,
+  characterSpacing: undefined,
+  wordSpacing: undefined,
+  stretch: undefined,
+  leading: undefined,
+  isTextGrouped: false,
+  hasPattern: false,
+});
+
 class Tightener {
   private readonly tightening: Tightening;
   private readonly output = new ContentWriter();
@@ -94,7 +108,7 @@ class Tightener {
   constructor(tightening: Tightening, placesText: boolean) {
     this.tightening = tightening;
     this.step = tightening.grid;
-    this.state = { matrix: scaling(1), fontSize: 0, settings: {}, ...(tightening.isPage && PAGE_STATE) };
+    this.state = Object.assign(unknownState(scaling(1)), tightening.isPage && PAGE_STATE);
     if (placesText) this.text = new TextPlacement((operation) => this.output.operation(operation[0], operation[1]));
   }
 
@@ -130,7 +144,8 @@ class Tightener {
   private follow(operator: string, operands: Value[]): void {
     const { state } = this;
     const { settings } = state;
-    if (operator === "q") this.saved.push({ ...state, settings: { ...settings } });
+    if (operator === "q")
+      this.saved.push(Object.assign(unknownState(state.matrix), state, { settings: { ...settings } }));
     else if (operator === "Q") this.state = this.saved.pop() ?? this.afterSpareRestore();
     else if (operator === "cm") state.matrix = concat(operands, state.matrix);
     else if (operator === "cs") settings.fill = undefined;
@@ -142,7 +157,7 @@ class Tightener {
 
   /** Most viewers ignore a `Q` without its `q`, but not all. */
   private afterSpareRestore(): State {
-    return { matrix: this.state.matrix, fontSize: 0, isTextGrouped: true, settings: {} };
+    return Object.assign(unknownState(this.state.matrix), { isTextGrouped: true });
   }
 
   private place(text: TextPlacement, operator: string, operands: Value[]): void {

@@ -19,7 +19,7 @@ import { masksOf, type Part, PICTURES_KEY, type PictureUse, picturesOf } from ".
  * Estimated seconds on one core. Every pixel is decoded and drawn; those shown at up to `SHOWN_DPI` also go through the
  * search for an encoding.
  */
-const SECONDS = { megapixel: 0.03, shownMegapixel: 0.22, bilevelMegapixel: 0.05, megabyte: 0.3 };
+const SECONDS = { megapixel: 0.03, shownMegapixel: 0.13, bilevelMegapixel: 0.05, megabyte: 0.3 };
 const SHOWN_DPI = 300;
 /** Work shorter than this is never divided, so the survey need not finish before the pages are drawn. */
 const LEAST_SECONDS = 2;

@@ -1,8 +1,11 @@
 import { estimateDeflated } from "../../../codecs/deflate/deflater.ts";
 import { packBits } from "../../../codecs/pack-bits.ts";
+import { slotOf } from "../../../codecs/palette/histogram.ts";
 import { dictOf, type Entries, type Value } from "../../file/objects.ts";
 import { predictPng } from "../../file/predictors.ts";
 import type { Raster } from "./raster.ts";
+
+const SLOT_BITS = 11;
 
 /** A raster laid out for deflating, without loss. */
 export interface FlateInput {
@@ -43,17 +46,22 @@ function indexedInput(raster: Raster, space: Value): FlateInput | undefined {
 
 /** Fills in `indices`, and gives the first pixel of each colour. Undefined if there are more than `most` colours. */
 function indexColours({ data, channels }: Raster, indices: Buffer, most: number): number[] | undefined {
-  const colours = new Map<number, number>();
   const firstPixels: number[] = [];
+  // A hash table with linear probing, which is several times as fast as a Map.
+  const [colourInSlot, indexInSlot] = [new Int32Array(1 << SLOT_BITS), new Int16Array(1 << SLOT_BITS).fill(-1)];
+  const words = new DataView(data.buffer, data.byteOffset, data.length);
+  const [inPixel, lastWord] = [(2 ** (8 * channels) - 1) | 0, data.length - 4];
   for (let pixel = 0, at = 0, last = 0, index = -1; pixel < indices.length; pixel++, at += channels) {
-    let colour = data[at] ?? 0;
-    if (channels > 1) colour |= (data[at + 1] ?? 0) << 8;
-    if (channels > 2) colour |= (data[at + 2] ?? 0) << 16;
-    if (channels > 3) colour |= (data[at + 3] ?? 0) << 24;
+    const colour = at <= lastWord ? words.getInt32(at, true) & inPixel : data.readUIntLE(at, channels);
     if (colour !== last || index < 0) {
-      index = colours.get(colour) ?? firstPixels.push(pixel) - 1;
-      if (index >= most) return undefined;
-      if (index === colours.size) colours.set(colour, index);
+      let slot = slotOf(colour, SLOT_BITS);
+      while (indexInSlot[slot]! >= 0 && colourInSlot[slot] !== colour) slot = (slot + 1) & (indexInSlot.length - 1);
+      if (indexInSlot[slot]! < 0) {
+        if (firstPixels.length === most) return undefined;
+        colourInSlot[slot] = colour;
+        indexInSlot[slot] = firstPixels.push(pixel) - 1;
+      }
+      index = indexInSlot[slot]!;
       last = colour;
     }
     indices[pixel] = index;

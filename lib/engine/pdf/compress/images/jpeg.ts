@@ -22,6 +22,12 @@ const TRELLIS = { least: 16_000, most: 2_500_000 };
 const TRELLIS_ALLOWANCE = 1.2;
 /** The libjpeg table scale that loses as much as a bit price of 1. Loss grows with the square of the scale. */
 const QUANTISER_AT_UNIT_PRICE = 30;
+/** Each stores the same pixels. */
+const CODINGS = {
+  quickest: { optimiseCoding: false },
+  baseline: {},
+  smallest: { progressive: true, optimiseScans: true },
+};
 const MARK = /^\xff\xd8\xff\xfe\0.Filemill (\d\.\d\d)/s;
 
 interface Settings {
@@ -70,7 +76,7 @@ async function libraryJpeg(raster: Raster, dpi: number, isRgb: boolean, fidelity
   const best = full && full.jpeg.length < (halved?.jpeg.length ?? Infinity) ? full : halved;
   if (!best) return undefined;
   const isDone = sample === raster && best.jpeg.length < WORTH_PROGRESSIVE;
-  return isDone ? best.jpeg : encode(raster, best, true);
+  return isDone ? best.jpeg : encode(raster, best, "smallest");
 }
 
 /** A sample of the squares that score worst in a trial encoding: a quality that suits them suits the rest. */
@@ -78,7 +84,7 @@ async function hardestParts(raster: Raster, dpi: number, settings: Settings): Pr
   const { width, height, channels } = raster;
   const side = Math.max(3, Math.round(Math.min(dpi, 320) / UNIT)) * UNIT;
   if (Math.min(width, height) < side || width * height < 1.5 * SAMPLE_SQUARES * side * side) return raster;
-  const [judge, quick] = await Promise.all([judgeOf(raster, dpi), encode(raster, settings)]);
+  const [judge, quick] = await Promise.all([judgeOf(raster, dpi), encode(raster, settings, "quickest")]);
   const squares = await judge((size) => decodeJpeg(quick, size, channels));
   const aligned = (position: number, length: number) =>
     Math.floor(Math.min(position + UNIT / 2, length - side) / UNIT) * UNIT;
@@ -109,15 +115,18 @@ const quantiserOf = (quality: number) => (quality < 50 ? 5000 / quality : 200 - 
 const qualityFor = (quantiser: number) => (quantiser > 100 ? 5000 / quantiser : 100 - quantiser / 2);
 
 /** Without trellis quantisation, which takes three times as long and gains nothing at equal similarity. */
-function encode(raster: Raster, { quality, fullColour }: Settings, progressive = false): Promise<Buffer> {
+function encode(
+  raster: Raster,
+  { quality, fullColour }: Settings,
+  coding: keyof typeof CODINGS = "baseline",
+): Promise<Buffer> {
   return (raster.channels === 4 ? fromCmyk(raster) : fromRaster(raster))
     .jpeg({
       quality,
       chromaSubsampling: fullColour ? "4:4:4" : "4:2:0",
       quantisationTable: 3,
       overshootDeringing: true,
-      progressive,
-      optimiseScans: progressive,
+      ...CODINGS[coding],
     })
     .toBuffer();
 }

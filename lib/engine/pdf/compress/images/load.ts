@@ -1,4 +1,5 @@
 import { MB } from "../../../../contract/ceilings.ts";
+import { lookUp } from "../../../codecs/palette/remap.ts";
 import type { Size } from "../../../pixels/picture.ts";
 import { sharp } from "../../../pixels/sharp.ts";
 import type { WorkContext } from "../../../work-context.ts";
@@ -6,7 +7,7 @@ import { Unreadable } from "../../file/faults.ts";
 import { decode, filtersOf, unwrap } from "../../file/filters.ts";
 import { decodeJpeg2000 } from "./jpeg2000.ts";
 import type { PdfImage } from "./pdf-image.ts";
-import { inverted, type Raster, resized, toRaster, undecodable } from "./raster.ts";
+import { inverted, joined, type Raster, resized, toRaster, undecodable } from "./raster.ts";
 import { asPng, asTiff, TIFF } from "./wrappers.ts";
 
 const MAX_RASTER_BYTES = 360 * MB;
@@ -74,13 +75,21 @@ function lookedUp(image: PdfImage, palette: Buffer): Raster {
   const { width, height, channels, stream, isRemapped } = image;
   const highest = Math.min(Number(stream.array("ColorSpace")?.[2]), Math.floor(palette.length / channels) - 1);
   const indices = samplesOf(image, false).data;
-  const data = Buffer.allocUnsafe(indices.length * channels);
-  for (let at = 0, to = 0; at < indices.length; at++) {
-    const index = indices[at] ?? 0;
-    if (isRemapped || !(index <= highest)) throw new Unreadable("viewers differ on this palette");
-    for (let channel = 0; channel < channels; channel++) data[to++] = palette[index * channels + channel] ?? 0;
-  }
-  return { width, height, channels, data };
+  if (isRemapped || !(highestOf(indices) <= highest)) throw new Unreadable("viewers differ on this palette");
+  // `lookUp` handles up to four channels, and a DeviceN space may have more.
+  const parts = Array.from({ length: Math.ceil(channels / 4) }, (_, part) => {
+    const count = Math.min(4, channels - 4 * part);
+    const colourOf = (index: number) => palette.readUIntLE(index * channels + 4 * part, count);
+    const colours = new Uint32Array(highest + 1).map((_, index) => colourOf(index));
+    return { width, height, channels: count, data: lookUp({ indices, palette: colours }, count) };
+  });
+  return joined(parts);
+}
+
+function highestOf(values: Buffer): number {
+  let highest = 0;
+  for (let at = 0; at < values.length; at++) highest = Math.max(highest, values[at] ?? 0);
+  return highest;
 }
 
 /** A one-bit picture's samples, each as 0 or 255. */

@@ -1,6 +1,8 @@
 import type { Sharp } from "sharp";
+import { itemwise } from "../../../pixels/call-kernel.ts";
 import type { Size } from "../../../pixels/picture.ts";
 import { sharp } from "../../../pixels/sharp.ts";
+import { kernel, type Pointers, repeat, VECTOR_BYTES, vector } from "../../../pixels/simd.ts";
 import { Unreadable } from "../../file/faults.ts";
 
 /** Eight bits per sample, in the PDF's own colour space: nothing here converts colours. */
@@ -49,6 +51,7 @@ export function channelsOf(raster: Raster, first: number, count: number): Raster
 
 /** Interleaves the channels of these rasters, which must all have the same size. */
 export function joined(parts: Raster[]): Raster {
+  if (parts.length === 1 && parts[0]) return parts[0];
   const { width = 0, height = 0 } = parts[0] ?? {};
   const channels = parts.reduce((sum, part) => sum + part.channels, 0);
   const data = Buffer.allocUnsafe(width * height * channels);
@@ -64,9 +67,19 @@ function copyChannel(source: Buffer, from: number, fromStep: number, target: Buf
   for (; to < target.length; from += fromStep, to += toStep) target[to] = source[from] ?? 0;
 }
 
+const invert = itemwise(
+  () =>
+    kernel(["count", "from", "to"], [], ({ count, from, to }) => {
+      const pointers: Pointers = [from, to].map((address) => [address, VECTOR_BYTES]);
+      return [repeat(count, pointers, [vector.store(to, 0, vector.not(vector.load(from)))])];
+    }),
+  ["to"],
+  VECTOR_BYTES,
+);
+
 export function inverted(raster: Raster): Raster {
   const data = Buffer.allocUnsafe(raster.data.length);
-  for (let at = 0; at < data.length; at++) data[at] = 255 - (raster.data[at] ?? 0);
+  invert(data.length, { from: raster.data, to: data });
   return { ...raster, data };
 }
 

@@ -47,7 +47,8 @@ export interface Cells {
   hasHalftone: boolean;
 }
 
-export function cellsOf(brightness: Plane, dpi: number): Cells {
+/** Undefined if photographs cover more than `mostPhotos` of the picture, which saves looking for ink. */
+export function cellsOf(brightness: Plane, dpi: number, mostPhotos: number): Cells | undefined {
   const side = Math.max(2, Math.round(dpi / CELLS_PER_INCH));
   const extremes = extremesOf(brightness, side);
   const white = quantile(extremes.lightest.data, 0.98);
@@ -56,6 +57,7 @@ export function cellsOf(brightness: Plane, dpi: number): Cells {
   whitenSolidAreas(paper, extremes, white);
   const slopes = slopesOf(paper);
   const photos = photosIn(paper, slopes, white);
+  if (countSet(photos) > mostPhotos * photos.data.length) return undefined;
   return { ...inkOn(paper, extremes, white), side, paper, slopes, photos, hasHalftone: hasHalftone(extremes, photos) };
 }
 

@@ -1,6 +1,8 @@
+import { packBits } from "../../../codecs/pack-bits.ts";
 import type { Size } from "../../../pixels/picture.ts";
+import { inverted } from "../images/raster.ts";
 import type { Cells } from "./cells.ts";
-import { blankPlane, type Plane } from "./plane.ts";
+import { asRaster, blankPlane, type Plane } from "./plane.ts";
 
 /** Inkiness values: `BARE` for bare paper, and `HALFWAY` for midway between the paper and the nearby ink. */
 const BARE = 64;
@@ -18,34 +20,36 @@ const FAINTEST_STROKE = { usual: 0.33, faded: 0.25 };
 const FINE_DPI = 250;
 
 /** For each pixel, how far it is from the paper's level towards the ink's. */
-export function inkinessOf(brightness: Plane, { side, paper, contrast, faintest }: Cells, dpi: number): Plane {
+export function inkinessOf(brightness: Plane, cells: Cells, dpi: number): Plane {
   const { width, height, data } = brightness;
   const inkiness = new Uint8ClampedArray(data.length).fill(BARE);
-  const reach = dpi >= FINE_DPI ? 2 : 1;
-  for (let y = 0; y < height; y++) {
-    const [up, down] = [Math.min(reach, y) * width, Math.min(reach, height - 1 - y) * width];
-    for (let left = 0, cell = ((y / side) | 0) * paper.width; left < width; left += side, cell++) {
-      if (contrast.data[cell] === 0) continue;
-      const scale = (2 * (HALFWAY - BARE)) / contrast.data[cell]!;
-      const white = paper.data[cell]!;
-      const share = contrast.data[cell]! < FADED ? FAINTEST_STROKE.faded : FAINTEST_STROKE.usual;
-      const leastStroke = Math.max(faintest, share * contrast.data[cell]!);
-      for (let x = left, end = Math.min(width, left + side), at = y * width + x; x < end; x++, at++) {
-        const level = data[at]!;
-        const beside = data[x < reach ? at : at - reach]! + data[x + reach < width ? at + reach : at]!;
-        const boost = SHARPENING * (beside + data[at - up]! + data[at + down]! - 4 * level) * scale;
-        inkiness[at] = BARE + (white - level) * scale + Math.max(-MOST_BOOST, Math.min(MOST_BOOST, boost));
-        if (
-          white - level >= leastStroke &&
-          inkiness[at]! < STROKE &&
-          isStroke(brightness, at, reach + 1, (white + level) >> 1)
-        ) {
-          inkiness[at] = STROKE;
-        }
-      }
+  for (let y = 0; y < height; y++) measureRow(brightness, y, cells, dpi >= FINE_DPI ? 2 : 1, inkiness);
+  return { width, height, data: new Uint8Array(inkiness.buffer) };
+}
+
+function measureRow(brightness: Plane, y: number, cells: Cells, reach: number, inkiness: Uint8ClampedArray): void {
+  const { width, height, data } = brightness;
+  const { side, paper, faintest } = cells;
+  const contrasts = cells.contrast.data;
+  const up = Math.min(reach, y) * width;
+  const down = Math.min(reach, height - 1 - y) * width;
+  for (let left = 0, cell = ((y / side) | 0) * paper.width; left < width; left += side, cell++) {
+    const contrast = contrasts[cell]!;
+    if (contrast === 0) continue;
+    const scale = (2 * (HALFWAY - BARE)) / contrast;
+    const white = paper.data[cell]!;
+    const share = contrast < FADED ? FAINTEST_STROKE.faded : FAINTEST_STROKE.usual;
+    const leastStroke = Math.max(faintest, Math.ceil(share * contrast) | 0);
+    for (let x = left, end = Math.min(width, left + side), at = y * width + x; x < end; x++, at++) {
+      const level = data[at]!;
+      const beside = data[x < reach ? at : at - reach]! + data[x + reach < width ? at + reach : at]!;
+      const wanted = SHARPENING * (beside + data[at - up]! + data[at + down]! - 4 * level) * scale;
+      const boost = Math.max(-MOST_BOOST, Math.min(MOST_BOOST, wanted));
+      inkiness[at] = BARE + (white - level) * scale + boost;
+      const mayBeStroke = white - level >= leastStroke && inkiness[at]! < STROKE;
+      if (mayBeStroke && isStroke(brightness, at, reach + 1, (white + level) >> 1)) inkiness[at] = STROKE;
     }
   }
-  return { width, height, data: new Uint8Array(inkiness.buffer) };
 }
 
 /** Whether the pixels this far off on two opposite sides are both lighter than `level`. */
@@ -106,19 +110,4 @@ function samplesAlong(length: number, count: number) {
 }
 
 /** The mask as a stencil's rows, in which a clear bit is ink. */
-export function stencilRows({ width, height, data }: Plane): Buffer {
-  const rowBytes = Math.ceil(width / 8);
-  const rows = Buffer.alloc(rowBytes * height, 0xff);
-  const words = new Uint32Array(data.buffer, 0, data.length >> 2);
-  for (let y = 0; y < height; y++) {
-    for (let x = 0, at = y * width; x < width; x++, at++) {
-      // Bare paper is passed over four pixels at a time.
-      while ((at & 3) === 0 && x + 4 < width && words[at >> 2] === 0) {
-        x += 4;
-        at += 4;
-      }
-      if (data[at]) rows[y * rowBytes + (x >> 3)]! &= ~(0x80 >> (x & 7));
-    }
-  }
-  return rows;
-}
+export const stencilRows = (mask: Plane) => packBits(inverted(asRaster(mask)).data, mask.width, 1);

@@ -11,6 +11,7 @@ const SIGNS_OF_A_SCAN = [
   { marks: 100, onFlatPaper: 0.88, photos: 0.5 },
   { marks: 300, onFlatPaper: 0.75, photos: 0 },
 ];
+export const MOST_PHOTOS = Math.max(...SIGNS_OF_A_SCAN.map(({ photos }) => photos));
 /** In levels out of 255, across one cell. */
 const FLAT = 10;
 /** In levels out of 255, between neighbours. */

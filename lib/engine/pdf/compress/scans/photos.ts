@@ -1,3 +1,4 @@
+import type { Size } from "../../../pixels/picture.ts";
 import { dilated, eroded } from "./morphology.ts";
 import { blankPlane, type Plane, planeOf, regionsOf } from "./plane.ts";
 
@@ -33,14 +34,7 @@ export function slopesOf({ width, height, data }: Plane): Plane {
 export function photosIn(paper: Plane, slopes: Plane, white: number): Plane {
   const { width, height } = paper;
   const size = { width: Math.ceil(width / PATCH), height: Math.ceil(height / PATCH) };
-  const patchOf = (x: number, y: number) => ((y / PATCH) | 0) * size.width + ((x / PATCH) | 0);
-  const [sloping, dim] = [blankPlane(size), blankPlane(size)];
-  for (let y = 0, at = 0; y < height; y++) {
-    for (let x = 0; x < width; x++, at++) {
-      sloping.data[patchOf(x, y)]! += Number(slopes.data[at]! >= SLOPE);
-      if (paper.data[at]! < DIM * white) dim.data[patchOf(x, y)]!++;
-    }
-  }
+  const { sloping, dim } = countsInPatches(paper, slopes, DIM * white, size);
   const has = (counts: Plane, share: number, at: number) => counts.data[at]! >= share * PATCH * PATCH;
   const cores = eroded(
     planeOf(size, (at) => has(sloping, CORE_SLOPES, at)),
@@ -53,7 +47,27 @@ export function photosIn(paper: Plane, slopes: Plane, white: number): Plane {
     if (region.some((at) => cores.data[at])) for (const at of region) found.data[at] = 1;
   }
   const whole = eroded(dilated(found, 2), 2);
-  return planeOf(paper, (at) => whole.data[patchOf(at % width, (at / width) | 0)]!);
+  const cells = blankPlane(paper);
+  for (const [patch, isPhoto] of whole.data.entries()) {
+    const [left, top] = [PATCH * (patch % size.width), PATCH * Math.floor(patch / size.width)];
+    for (let y = top; isPhoto && y < Math.min(height, top + PATCH); y++)
+      cells.data.fill(1, y * width + left, y * width + Math.min(width, left + PATCH));
+  }
+  return cells;
+}
+
+/** For each patch, how many of its cells slope, and how many are darker than `dimBelow`. */
+function countsInPatches({ width, height, data }: Plane, slopes: Plane, dimBelow: number, patches: Size) {
+  const counts = { sloping: blankPlane(patches), dim: blankPlane(patches) };
+  const [sloping, dim, changes] = [counts.sloping.data, counts.dim.data, slopes.data];
+  for (let y = 0, at = 0; y < height; y++) {
+    const first = ((y / PATCH) | 0) * patches.width;
+    for (let x = 0; x < width; x++, at++) {
+      if (changes[at]! >= SLOPE) sloping[first + ((x / PATCH) | 0)]!++;
+      if (data[at]! < dimBelow) dim[first + ((x / PATCH) | 0)]!++;
+    }
+  }
+  return counts;
 }
 
 /** Whether any of the photographs is on the page itself. */

@@ -12,7 +12,12 @@ export const blankPlane = ({ width, height }: Size): Plane => ({ width, height, 
 /** A plane whose value at each index is `valueAt(index)`. */
 export function planeOf(size: Size, valueAt: (at: number) => number | boolean): Plane {
   const plane = blankPlane(size);
-  for (let at = 0; at < plane.data.length; at++) plane.data[at] = Number(valueAt(at));
+  const { data } = plane;
+  for (let at = 0; at < data.length; at++) {
+    // Most values are 0 or booleans, and `Number` is slow to convert those.
+    const value = valueAt(at);
+    if (value) data[at] = value === true ? 1 : value;
+  }
   return plane;
 }
 

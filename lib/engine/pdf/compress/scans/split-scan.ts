@@ -8,7 +8,7 @@ import { composed, inkOf, paperOf } from "./colours.ts";
 import { type Dot, lostDots, withDots } from "./faint-dots.ts";
 import { faultsIn, marksUnder } from "./faults.ts";
 import { inkinessOf, maskOf, stencilRows } from "./ink-mask.ts";
-import { isScan } from "./is-scan.ts";
+import { isScan, MOST_PHOTOS } from "./is-scan.ts";
 import { layerJpeg } from "./layer-jpeg.ts";
 import type { Layers } from "./layers.ts";
 import { showsPhoto } from "./photos.ts";
@@ -35,8 +35,8 @@ interface Subject {
 /** A grey or RGB picture as layers. Undefined if it is no scan, or if any part of it would not be kept faithfully. */
 export async function splitScan(scan: Raster, dpi: number, level: number): Promise<Layers | undefined> {
   const brightness = brightnessOf(scan);
-  const survey = cellsOf(brightness, dpi);
-  if (!isScan(survey)) return undefined;
+  const survey = cellsOf(brightness, dpi, MOST_PHOTOS);
+  if (!survey || !isScan(survey)) return undefined;
   const view = await resized(scan, scaled(scan, Math.min(1, VIEWING_DPI / dpi)));
   const settings = layerSettingsAt(level);
   const subject = { scan, dpi, brightness, view, settings };
