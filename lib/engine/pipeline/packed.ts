@@ -1,11 +1,12 @@
 // Several files as one: the length of a manifest, the manifest, and then the files.
 
 import { randomUUID } from "node:crypto";
-import { createReadStream } from "node:fs";
+import { createReadStream, createWriteStream } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { ServiceError } from "../../contract/errors.ts";
 import { totalBytes } from "../../contract/sizes.ts";
 import type { Packed } from "../engine.ts";
@@ -48,7 +49,8 @@ export async function unpack<Manifest>(packed: Packed, folder: string, signal?: 
     manifest: parsed(await buffer(next(manifestBytes))) as Manifest,
     async take(bytes: number): Promise<Packed> {
       const path = newPathIn(folder);
-      await writeFile(path, next(bytes), { mode: 0o600 });
+      // Unlike `writeFile`, this listens for an error of the source while the target is being opened.
+      await pipeline(next(bytes), createWriteStream(path, { mode: 0o600 }));
       return { path, bytes };
     },
     async close() {

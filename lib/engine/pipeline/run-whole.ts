@@ -1,6 +1,6 @@
 // A job from start to end in one process, for a caller that has no queue to spread its batches.
-import { createReadStream } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { createReadStream, createWriteStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
 import { inParallel } from "../../in-parallel.ts";
 import type { Engine, Handover, Job, Packed, Results, Watch } from "../engine.ts";
 import { newPathIn } from "./packed.ts";
@@ -28,7 +28,8 @@ async function runBatches(engine: Engine, handover: Handover, job: Job, watch: W
       signal.throwIfAborted();
       const start = handover.bytes + sum(batches.slice(0, index).map((batch) => batch.bytes));
       const input = { path: newPathIn(job.folder), bytes };
-      await writeFile(input.path, createReadStream(handover.path, { start, end: start + bytes - 1 }), { mode: 0o600 });
+      const batch = createReadStream(handover.path, { start, end: start + bytes - 1 });
+      await pipeline(batch, createWriteStream(input.path, { mode: 0o600 }));
       outputs[index] = await engine.runBatch({ ...job, step, input }, { signal });
       progress.done += pages;
       watch.onProgress?.({ ...progress });

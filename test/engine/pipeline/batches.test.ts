@@ -1,11 +1,12 @@
 // Work in batches must give what one run gives.
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { describe, expect, it, vi } from "vitest";
 import { MB } from "../../../lib/contract/ceilings.ts";
 import { ServiceError } from "../../../lib/contract/errors.ts";
 import { packPages } from "../../../lib/engine/pdf/content/packed-pages.ts";
 import { examinePdf } from "../../../lib/engine/pdf/pages/open.ts";
 import { readBatch } from "../../../lib/engine/pdf/searchable/reading-batches.ts";
+import { newPathIn, pack, unpack } from "../../../lib/engine/pipeline/packed.ts";
 import { rangesOf } from "../../../lib/engine/pipeline/parts.ts";
 import { divider, runPart } from "../../../lib/engine/pipeline/run-part.ts";
 import { runWhole } from "../../../lib/engine/pipeline/run-whole.ts";
@@ -79,7 +80,18 @@ describe("drawing in batches", () => {
     const files = [1, 9].map((pages, at) => [`${at}.pdf`, textPdf(pages)]);
     const failure = { reason: "broken_pdf", message: 'steps[0] (convert-pdf), on "1.pdf": Damaged.' };
     await expect(ran([DRAW], files, { ...SHORT_BATCHES, performPart })).rejects.toMatchObject(failure);
-    expect(performPart).toHaveBeenCalledTimes(2);
+    // Two batches start together, and the first fault may stop the other before it reaches its part.
+    expect(performPart.mock.calls.length).toBeOneOf([1, 2]);
+  });
+
+  it("rejects, with no uncaught error, when a batch is aborted just before it takes a file", async () => {
+    const folder = temporaryFolder();
+    const file = { path: newPathIn(folder), bytes: 4 };
+    writeFileSync(file.path, "part");
+    const aborted = new AbortController();
+    const { take } = await unpack(await pack({}, [file], newPathIn(folder)), folder, aborted.signal);
+    aborted.abort();
+    await expect(take(file.bytes)).rejects.toMatchObject({ name: "AbortError" });
   });
 });
 
