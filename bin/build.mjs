@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import "./build-kernels.mjs";
 import { buildSite } from "./build-site.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));

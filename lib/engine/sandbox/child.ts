@@ -40,7 +40,7 @@ programEvents.on("ended", (group) => {
 
 /** Forces a garbage collection: V8 would otherwise keep the last files' buffers until several more had been read. */
 function releaseFiles() {
-  if (process.memoryUsage().arrayBuffers > WORTH_COLLECTING) globalThis.gc?.();
+  if (process.memoryUsage().external > WORTH_COLLECTING) globalThis.gc?.();
 }
 
 function perform(assignment: Assignment) {

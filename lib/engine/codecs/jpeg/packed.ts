@@ -1,4 +1,8 @@
+import { type Band, bandsOf } from "../../kernels/call.ts";
+import { packBlocks } from "../../kernels/compiled.ts";
 import type { Coefficients, Component, Grid } from "./coefficients.ts";
+
+const BLOCKS_IN_A_BAND = 2048;
 
 /** A component stored sparsely, since most of its levels are zero. */
 export interface PackedComponent extends Grid {
@@ -11,40 +15,28 @@ export interface PackedComponent extends Grid {
 
 export type PackedImage = Coefficients<PackedComponent>;
 
-/** `packBlock` writes one block's entries from `at` on, and returns where they end. */
+/**
+ * Packs a component a band at a time. `pack` fills in each block's DC level and its count of entries, and returns the
+ * band's entries.
+ */
 export function packComponent(
   { across, down, blocksWide, blocksHigh }: Grid,
   steps: Uint16Array,
-  dc: Int16Array,
-  packBlock: (block: number, entries: Int32Array, at: number) => number,
+  pack: (band: Band, dc: Int16Array, counts: Uint8Array) => Int32Array,
 ): PackedComponent {
-  const starts = new Uint32Array(dc.length + 1);
-  let entries = new Int32Array(4 * dc.length + 64);
-  for (let block = 0, at = 0; block < dc.length; block++) {
-    if (at + 64 > entries.length) {
-      const grown = new Int32Array(2 * entries.length);
-      grown.set(entries);
-      entries = grown;
-    }
-    at = packBlock(block, entries, at);
-    starts[block + 1] = at;
-  }
+  const blocks = blocksWide * blocksHigh;
+  const [dc, counts, starts] = [new Int16Array(blocks), new Uint8Array(blocks), new Uint32Array(blocks + 1)];
+  const parts = bandsOf(blocks, BLOCKS_IN_A_BAND).map((band) => pack(band, band(dc), band(counts)));
+  for (let block = 0; block < blocks; block++) starts[block + 1] = starts[block]! + counts[block]!;
+  const entries = new Int32Array(starts[blocks]!);
+  for (const [index, part] of parts.entries()) entries.set(part, starts[index * BLOCKS_IN_A_BAND]);
   return { across, down, blocksWide, blocksHigh, steps, dc, entries, starts };
 }
 
-function packedAsItIs(component: Component): PackedComponent {
-  const { levels, ends, steps } = component;
-  const dc = new Int16Array(ends.length).map((_, block) => levels[block * 64]!);
-  return packComponent(component, steps, dc, (block, entries, start) => {
-    let at = start;
-    for (let index = 1, end = ends[block]!; index < end; index++) {
-      const level = levels[block * 64 + index]!;
-      entries[at] = level * 64 + index;
-      if (level !== 0) at++;
-    }
-    return at;
-  });
-}
+const packedAsItIs = (component: Component) =>
+  packComponent(component, component.steps, (band, dc, counts) =>
+    packBlocks(band(component.levels), band(component.ends), dc, counts),
+  );
 
 export const packed = (image: Coefficients): PackedImage => ({
   ...image,

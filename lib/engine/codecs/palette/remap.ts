@@ -1,3 +1,5 @@
+import { bandsOf } from "../../kernels/call.ts";
+import { lookUpColours } from "../../kernels/compiled.ts";
 import { type Picture, signedWordsOf } from "../../pixels/picture.ts";
 import { AXES, nearestIn, place, pointsOf, squaredDistance } from "./colour-space.ts";
 import { slotOf } from "./histogram.ts";
@@ -77,14 +79,7 @@ export function expanded({ indices, palette, ...frame }: Indexed): Picture {
 
 /** The first `channels` bytes of each pixel's colour. */
 export function lookUp({ indices, palette }: Pick<Indexed, "indices" | "palette">, channels: number): Buffer {
-  const colours = Int32Array.from(palette);
-  // Each colour is written as a whole word, of which the next colour overwrites what is not wanted.
-  const words = new DataView(new ArrayBuffer(channels * indices.length + 4));
-  writeColours(indices, colours, channels, words);
-  return Buffer.from(words.buffer, 0, channels * indices.length);
-}
-
-function writeColours(indices: Uint8Array, colours: Int32Array, channels: number, words: DataView): void {
-  for (let pixel = 0, at = 0; pixel < indices.length; pixel++, at += channels)
-    words.setInt32(at, colours[indices[pixel]!]!, true);
+  const samples = Buffer.allocUnsafeSlow(channels * indices.length);
+  for (const band of bandsOf(indices.length)) lookUpColours(band(indices), palette, channels, band(samples));
+  return samples;
 }

@@ -1,7 +1,11 @@
 // Compares two pictures at several scales, a row at a time, so that memory grows only with their width.
 import type { Picture, Region } from "../../pixels/picture.ts";
-import { VECTOR_BYTES } from "../../pixels/simd.ts";
-import { MOMENTS, PAIR_BYTES, TABLES_END, type Workspace, workspaceOf } from "./ssim-kernels.ts";
+import { type Workspace, workspaceOf } from "./workspace.ts";
+
+// The layout that `kernels/assembly/pixels/distortion.ts` works on.
+const VECTOR_BYTES = 16;
+const PAIR_BYTES = 2 * VECTOR_BYTES;
+const MOMENTS = 5;
 
 const SMALLEST_SIDE = 8;
 
@@ -21,24 +25,14 @@ export interface Losses {
  */
 export function lossesByScale(original: Picture, changed: Picture, region: Region, maxScales: number): Losses[][] {
   const [width, height] = [Math.max(SMALLEST_SIDE, region.width), Math.max(SMALLEST_SIDE, region.height)];
-  let end = TABLES_END;
-  const reserve = (bytes: number) => {
-    end += bytes;
-    return end - bytes;
-  };
-  const rgba = reserve(width * VECTOR_BYTES);
-  const scales: Scale[] = [];
-  while (scales.length < maxScales && Math.min(width, height) >> scales.length >= SMALLEST_SIDE) {
-    scales.push(scaleOf(width >> scales.length, height >> scales.length, reserve));
-  }
-  const unusedRow = reserve((width >> scales.length) * PAIR_BYTES);
-  const workspace = workspaceOf(end);
+  const workspace = workspaceOf(layOut(width, height, maxScales, 0).end);
+  const { rgba, scales, unusedRow } = layOut(width, height, maxScales, workspace.start);
 
   function convertRow(picture: Picture, y: number, to: number): void {
     const start = 4 * ((region.top + Math.min(y, region.height - 1)) * picture.width + region.left);
     workspace.bytes.set(picture.rgba.subarray(start, start + 4 * region.width), rgba);
     for (let x = region.width; x < width; x++) workspace.bytes.copyWithin(rgba + 4 * x, rgba + 4 * x - 4, rgba + 4 * x);
-    workspace.toLab(width, rgba, to);
+    workspace.toLab(width, workspace.tables, rgba, to);
   }
 
   for (let y = 0; y < height; y++) {
@@ -51,6 +45,22 @@ export function lossesByScale(original: Picture, changed: Picture, region: Regio
     }
   }
   return scales.map((scale) => [0, 1, 2].map((channel) => pooled(workspace, scale, channel)));
+}
+
+/** Gives every row an address, from `start` on. */
+function layOut(width: number, height: number, maxScales: number, start: number) {
+  let end = start;
+  const reserve = (bytes: number) => {
+    end += bytes;
+    return end - bytes;
+  };
+  const rgba = reserve(width * VECTOR_BYTES);
+  const scales: Scale[] = [];
+  while (scales.length < maxScales && Math.min(width, height) >> scales.length >= SMALLEST_SIDE) {
+    scales.push(scaleOf(width >> scales.length, height >> scales.length, reserve));
+  }
+  const unusedRow = reserve((width >> scales.length) * PAIR_BYTES);
+  return { rgba, scales, unusedRow, end };
 }
 
 type Scale = ReturnType<typeof scaleOf>;

@@ -1,8 +1,8 @@
 import type { Sharp } from "sharp";
-import { itemwise } from "../../../pixels/call-kernel.ts";
+import { bandsOf } from "../../../kernels/call.ts";
+import { copyChannel, invert } from "../../../kernels/compiled.ts";
 import type { Size } from "../../../pixels/picture.ts";
 import { sharp } from "../../../pixels/sharp.ts";
-import { kernel, type Pointers, repeat, VECTOR_BYTES, vector } from "../../../pixels/simd.ts";
 import { Unreadable } from "../../file/faults.ts";
 
 /** Eight bits per sample, in the PDF's own colour space: nothing here converts colours. */
@@ -44,8 +44,10 @@ export function channelsOf(raster: Raster, first: number, count: number): Raster
   const { data, channels } = raster;
   if (count === channels) return raster;
   const picked = Buffer.allocUnsafe((data.length / channels) * count);
-  for (let channel = 0; channel < count; channel++)
-    copyChannel(data, first + channel, channels, picked, channel, count);
+  for (const band of bandsOf(picked.length / count)) {
+    for (let channel = 0; channel < count; channel++)
+      copyChannel(band(data), first + channel, channels, band(picked), channel, count);
+  }
   return { ...raster, channels: count, data: picked };
 }
 
@@ -55,31 +57,19 @@ export function joined(parts: Raster[]): Raster {
   const { width = 0, height = 0 } = parts[0] ?? {};
   const channels = parts.reduce((sum, part) => sum + part.channels, 0);
   const data = Buffer.allocUnsafe(width * height * channels);
-  let next = 0;
-  for (const part of parts) {
-    for (let channel = 0; channel < part.channels; channel++)
-      copyChannel(part.data, channel, part.channels, data, next++, channels);
+  for (const band of bandsOf(width * height)) {
+    let next = 0;
+    for (const part of parts) {
+      for (let channel = 0; channel < part.channels; channel++)
+        copyChannel(band(part.data), channel, part.channels, band(data), next++, channels);
+    }
   }
   return { width, height, channels, data };
 }
 
-function copyChannel(source: Buffer, from: number, fromStep: number, target: Buffer, to: number, toStep: number): void {
-  for (; to < target.length; from += fromStep, to += toStep) target[to] = source[from] ?? 0;
-}
-
-const invert = itemwise(
-  () =>
-    kernel(["count", "from", "to"], [], ({ count, from, to }) => {
-      const pointers: Pointers = [from, to].map((address) => [address, VECTOR_BYTES]);
-      return [repeat(count, pointers, [vector.store(to, 0, vector.not(vector.load(from)))])];
-    }),
-  ["to"],
-  VECTOR_BYTES,
-);
-
 export function inverted(raster: Raster): Raster {
   const data = Buffer.allocUnsafe(raster.data.length);
-  invert(data.length, { from: raster.data, to: data });
+  for (const band of bandsOf(data.length)) invert(band(raster.data), band(data));
   return { ...raster, data };
 }
 

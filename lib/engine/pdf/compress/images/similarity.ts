@@ -1,16 +1,12 @@
+import { addBlockScores } from "../../../kernels/compiled.ts";
 import type { Size } from "../../../pixels/picture.ts";
 import { brightnessAndColour } from "../../../pixels/rgb.ts";
-import { MOMENTS, momentsOfBlocks } from "./block-moments.ts";
 import type { Raster } from "./raster.ts";
 
 /** Similarity is judged as on an ordinary screen, an inch at a time. */
 export const VIEWING_DPI = 100;
 const BLOCK = 8;
 const LEAST_BLOCK = 4;
-/** SSIM's usual stabilising constant, C2: differences with a variance well below it are invisible. */
-const QUIET_VARIANCE = (0.03 * 255) ** 2;
-/** A block whose mean level is off by 6 loses 0.01 of its score. SSIM alone hardly notices a shift in a light area. */
-const SHIFT_PENALTY = 1 / 3600;
 const COLOUR_WEIGHTS = [0.8, 0.1, 0.1];
 
 export interface Square {
@@ -47,18 +43,9 @@ export function compareSquares(a: View, b: View, side: number, enlargement = 1):
   // Use smaller blocks for a picture that is shown enlarged: there, ringing is visible apart from its edge.
   const block = Math.max(LEAST_BLOCK, Math.round(BLOCK / enlargement));
   const [across, down] = [Math.min(block, a.width), Math.min(block, a.height)];
-  const measure = momentsOfBlocks(across, down);
-  const count = Math.floor(a.width / across);
-  const moments = new Int32Array(MOMENTS * count);
-  const columnOf = new Int32Array(count).map((_, block) => (block * across * columns) / a.width);
   for (const [index, plane] of a.planes.entries()) {
     const weight = (a.planes.length === 3 && COLOUR_WEIGHTS[index]) || 1;
-    for (let top = 0; top + down <= a.height; top += down) {
-      const strip = (whole: Uint8Array) => whole.subarray(top * a.width, (top + down) * a.width);
-      measure({ count, a: strip(plane), b: strip(b.planes[index] ?? plane), stride: a.width, to: moments });
-      const first = Math.floor((top * rows) / a.height) * columns;
-      addScores(moments, across * down, weight, columnOf, sums.subarray(first), counts.subarray(first));
-    }
+    addBlockScores(plane, b.planes[index] ?? plane, a.width, across, down, columns, weight, sums, counts);
   }
   const squares = Array.from(counts, (count, square) => ({
     left: ((square % columns) * a.width) / columns,
@@ -70,23 +57,3 @@ export function compareSquares(a: View, b: View, side: number, enlargement = 1):
 
 /** The score of the least alike square. A mean over the whole would hide a ruined corner. */
 export const similarity = (a: View, b: View, side: number) => compareSquares(a, b, side)[0]?.score ?? 1;
-
-/** Adds the weighted score of each block in a row to the sum of its column of squares. */
-function addScores(
-  moments: Int32Array,
-  pixels: number,
-  weight: number,
-  columnOf: Int32Array,
-  sums: Float64Array,
-  counts: Float64Array,
-): void {
-  for (let block = 0, at = 0; block < columnOf.length; block++, at += MOMENTS) {
-    const level = moments[at]! / pixels;
-    const shift = moments[at + 1]! / pixels;
-    const signal = moments[at + 2]! / pixels - level * level;
-    const noise = moments[at + 3]! / pixels - shift * shift;
-    const score = 1 - noise / ((signal + noise) / 2 + QUIET_VARIANCE) - Math.min(1, shift * shift * SHIFT_PENALTY);
-    sums[columnOf[block]!]! += weight * score;
-    counts[columnOf[block]!]! += weight;
-  }
-}

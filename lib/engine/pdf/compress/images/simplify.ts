@@ -7,7 +7,7 @@ import { opaqueRgba } from "../../../pixels/rgb.ts";
 import type { Fidelity } from "../fidelity.ts";
 import { judgeOf } from "./jpeg.ts";
 import { isBanded, largestShift } from "./palette-faults.ts";
-import { type Raster, resized } from "./raster.ts";
+import { channelsOf, type Raster, resized } from "./raster.ts";
 
 const PALETTE_SIZES = [16, 64, 256];
 /** With fewer shades, the edges of letters look ragged when they are enlarged. */
@@ -53,11 +53,8 @@ export async function simplified(raster: Raster, dpi: number, kind: Kind, fideli
 
 /** A rough lower bound on a simplified drawing's deflated size, estimated from its brightness in 16 shades. */
 export function leastDeflated(raster: Raster): number {
-  const { data, width, height, channels } = raster;
-  const shades = Buffer.allocUnsafe(width * height);
-  for (let pixel = 0; pixel < shades.length; pixel++)
-    shades[pixel] = (data[pixel * channels + (channels >> 1)] ?? 0) >> 4;
-  return 0.8 * estimateDeflated(packBits(shades, width, 4));
+  const { data, width } = channelsOf(raster, raster.channels >> 1, 1);
+  return 0.8 * estimateDeflated(packBits(data, width, 4, 4));
 }
 
 /** Quantises edge pixels to 16 shades, which the eye cannot notice there. Smooth areas, 0 and 255 are unchanged. */

@@ -1,8 +1,8 @@
+import { extremesWithin, findMovedSpots, growToMarks } from "../../../kernels/compiled.ts";
 import type { Size } from "../../../pixels/picture.ts";
 import type { Raster } from "../images/raster.ts";
 import { compareSquares, VIEWING_DPI, type View, viewOf } from "../images/similarity.ts";
-import { dilated } from "./morphology.ts";
-import { blankPlane, type Plane, regionsOf } from "./plane.ts";
+import { blankPlane, type Plane } from "./plane.ts";
 import type { LayerSettings } from "./settings.ts";
 
 /** In pixels at the viewing resolution: the side of a square that holds about one letter. */
@@ -15,6 +15,12 @@ export interface Fault {
   top: number;
   side: number;
 }
+
+export const faultAt = (corner: number, width: number, side: number): Fault => ({
+  left: corner % width,
+  top: Math.floor(corner / width),
+  side,
+});
 
 /** Small squares show a lost or an added mark, and large ones a lost texture. All are at the viewing resolution. */
 export function faultsIn(layered: Raster, scan: Raster, cover: Plane, settings: LayerSettings): Fault[] {
@@ -38,18 +44,9 @@ function isMostlyInk({ data, width, height }: Plane, { left, top, side }: Fault)
 }
 
 /** Finds spots whose brightness changed. Among letters, a lost or added stroke or dot hardly lowers the similarity. */
-function movedSpots({ width, height, planes }: View, after: View, mostGap: number): Fault[] {
-  const [a, b] = [planes[0]!, after.planes[0]!];
-  const gapAcross = (at: number) => a[at]! - b[at]! + a[at + 1]! - b[at + 1]! + a[at + 2]! - b[at + 2]!;
-  const spots: Fault[] = [];
-  for (let top = 0; top + SPOT <= height; top += SPOT - 1) {
-    for (let left = 0; left + SPOT <= width; left += SPOT - 1) {
-      const at = top * width + left;
-      const gap = gapAcross(at) + gapAcross(at + width) + gapAcross(at + 2 * width);
-      if (Math.abs(gap) > mostGap * SPOT * SPOT) spots.push({ left, top, side: SPOT });
-    }
-  }
-  return spots;
+function movedSpots({ width, planes }: View, after: View, mostGap: number): Fault[] {
+  const corners = findMovedSpots(planes[0]!, after.planes[0]!, width, SPOT, mostGap);
+  return Array.from(corners, (corner) => faultAt(corner, width, SPOT));
 }
 
 /** The cells under the faults, which are positioned in a picture of `size`, plus all of each mark that they touch. */
@@ -63,6 +60,6 @@ export function marksUnder(faults: Fault[], size: Size, marks: Plane): Plane {
       cells.data.fill(1, y * width + from, y * width + to);
     }
   }
-  for (const mark of regionsOf(marks)) if (mark.some((at) => cells.data[at])) for (const at of mark) cells.data[at] = 1;
-  return dilated(cells, 1);
+  growToMarks(cells.data, marks.data, width);
+  return { width, height, data: extremesWithin(cells.data, width, 1, true) };
 }

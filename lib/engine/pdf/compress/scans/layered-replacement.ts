@@ -8,7 +8,7 @@ import { bestReplacement, bytesOf, type Replacement } from "../images/replacemen
 import { sizeAt } from "../images/resample.ts";
 import { asGrey } from "../images/traits.ts";
 import type { Pass } from "../pass.ts";
-import { repeatedEdges } from "./is-scan.ts";
+import { repeatedEdges } from "./repeated-edges.ts";
 import { splitScan } from "./split-scan.ts";
 
 /** A scan covers this share of its page, or runs along this share of the page's length, as a receipt does. */

@@ -1,4 +1,5 @@
 import { encodeJbig2 } from "../../../codecs/jbig2/jbig2.ts";
+import { hasPhotoOnPage } from "../../../kernels/compiled.ts";
 import { scaled } from "../../../pixels/picture.ts";
 import { decodeJpeg } from "../images/load.ts";
 import { isSameSize, type Raster, resized } from "../images/raster.ts";
@@ -8,10 +9,8 @@ import { composed, inkOf, paperOf } from "./colours.ts";
 import { type Dot, lostDots, withDots } from "./faint-dots.ts";
 import { faultsIn, marksUnder } from "./faults.ts";
 import { inkinessOf, maskOf, stencilRows } from "./ink-mask.ts";
-import { isScan, MOST_PHOTOS } from "./is-scan.ts";
 import { layerJpeg } from "./layer-jpeg.ts";
 import type { Layers } from "./layers.ts";
-import { showsPhoto } from "./photos.ts";
 import { asRaster, brightnessOf, countSet, type Plane } from "./plane.ts";
 import { type LayerSettings, layerSettingsAt } from "./settings.ts";
 
@@ -35,14 +34,15 @@ interface Subject {
 /** A grey or RGB picture as layers. Undefined if it is no scan, or if any part of it would not be kept faithfully. */
 export async function splitScan(scan: Raster, dpi: number, level: number): Promise<Layers | undefined> {
   const brightness = brightnessOf(scan);
-  const survey = cellsOf(brightness, dpi, MOST_PHOTOS);
-  if (!survey || !isScan(survey)) return undefined;
+  const survey = cellsOf(brightness, dpi);
+  if (!survey) return undefined;
   const view = await resized(scan, scaled(scan, Math.min(1, VIEWING_DPI / dpi)));
   const settings = layerSettingsAt(level);
   const subject = { scan, dpi, brightness, view, settings };
   const cells = withoutInk(survey, survey.photos);
 
-  let attempt = await split(subject, cells, showsPhoto(survey.photos) ? settings.finePaperDpi : settings.paperDpi);
+  const showsPhoto = hasPhotoOnPage(survey.photos.data, survey.photos.width);
+  let attempt = await split(subject, cells, showsPhoto ? settings.finePaperDpi : settings.paperDpi);
   // Move the marks that the mask reproduced badly into the paper layer, and retry with finer paper.
   for (let retries = 0, faults = attempt.faults; attempt.faults.length > 0; retries++) {
     const moved = marksUnder(faults, view, cells.contrast);

@@ -1,0 +1,97 @@
+import { addressOf, Bytes, Floats, toBytes, unset, zeros } from "../arrays";
+
+/** A grey or RGB picture that is known only in part. */
+export class Weighted {
+  readonly width: i32;
+  readonly height: i32;
+  readonly channels: i32;
+  /** Four floats for each pixel: its channels times its weight, and lastly that weight. */
+  private readonly sums: Floats;
+
+  constructor(width: i32, height: i32, channels: i32) {
+    this.width = width;
+    this.height = height;
+    this.channels = channels;
+    this.sums = zeros<f32>(4 * width * height);
+  }
+
+  at(pixel: i32): v128 {
+    return v128.load(addressOf(this.sums, 4 * pixel));
+  }
+
+  add(pixel: i32, sums: v128): void {
+    v128.store(addressOf(this.sums, 4 * pixel), f32x4.add(this.at(pixel), sums));
+  }
+}
+
+/** The four bytes from `at`, as integers. Those past the pixel's channels mean nothing. */
+export function pixelAt(samples: Bytes, at: i32): v128 {
+  return i32x4.extend_low_i16x8_u(v128.load8x8_u(addressOf(samples, at)));
+}
+
+/**
+ * The whole picture, by pull-push interpolation. Smoothing saves the bytes that noise would cost: a pixel of weight 1
+ * that is within `tolerance` levels of the surrounding colour takes that colour. Beyond that, the surroundings are
+ * blended in with the weight `pull`.
+ */
+export function filled(known: Weighted, tolerance: f64, pull: f64): Bytes {
+  const width = known.width;
+  const channels = known.channels;
+  const samples = unset<u8>(width * known.height * channels);
+  if (width * known.height === 1) {
+    store<i32>(addressOf(samples, 0), toBytes(f32x4.div(known.at(0), weightOf(known.at(0)))));
+    return samples;
+  }
+  const half = halved(known);
+  const coarse = filled(half, tolerance, pull);
+  const inChannels = i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(channels));
+  const perEnergy = f32x4.splat(f32(1 / (channels * tolerance * tolerance)));
+  const one = f32x4.splat(1);
+  for (let y = 0, pixel = 0; y < known.height; y++) {
+    const nearRow = (y >> 1) * half.width * channels;
+    const farRow = secondNearest(y, half.height) * half.width * channels;
+    for (let x = 0; x < width; x++, pixel++) {
+      const near = (x >> 1) * channels;
+      const far = secondNearest(x, half.width) * channels;
+      const inNearRow = threeToOne(pixelAt(coarse, nearRow + near), pixelAt(coarse, nearRow + far));
+      const inFarRow = threeToOne(pixelAt(coarse, farRow + near), pixelAt(coarse, farRow + far));
+      const around = f32x4.mul(f32x4.convert_i32x4_s(threeToOne(inNearRow, inFarRow)), f32x4.splat(1.0 / 16));
+      const own = known.at(pixel);
+      const weight = weightOf(own);
+      const gap = v128.and(f32x4.sub(f32x4.div(own, f32x4.pmax(weight, f32x4.splat(1e-20))), around), inChannels);
+      const excess = f32x4.pmax(f32x4.mul(f32x4.mul(energyOf(gap), weight), perEnergy), one);
+      // (1 - 1 / excess) * weight / (weight + pull), which is 0 if the gap is within the tolerance.
+      const pulled = f32x4.mul(excess, f32x4.add(weight, f32x4.splat(f32(pull))));
+      const kept = f32x4.div(f32x4.mul(f32x4.sub(excess, one), weight), pulled);
+      store<i32>(addressOf(samples, pixel * channels), toBytes(f32x4.add(around, f32x4.mul(kept, gap))));
+    }
+  }
+  return samples;
+}
+
+function weightOf(sums: v128): v128 {
+  return v128.shuffle<f32>(sums, sums, 3, 3, 3, 3);
+}
+
+/** The sum of the first three lanes' squares, in each of them. */
+function energyOf(gap: v128): v128 {
+  const squares = f32x4.mul(gap, gap);
+  const two = f32x4.add(squares, v128.shuffle<f32>(squares, squares, 1, 2, 0, 3));
+  return f32x4.add(two, v128.shuffle<f32>(squares, squares, 2, 0, 1, 3));
+}
+
+function threeToOne(near: v128, far: v128): v128 {
+  return i32x4.add(i32x4.add(near, near), i32x4.add(near, far));
+}
+
+function secondNearest(position: i32, coarseLength: i32): i32 {
+  return max(0, min(coarseLength - 1, (position >> 1) + 2 * (position & 1) - 1));
+}
+
+function halved(known: Weighted): Weighted {
+  const half = new Weighted((known.width + 1) >> 1, (known.height + 1) >> 1, known.channels);
+  for (let y = 0, pixel = 0; y < known.height; y++) {
+    for (let x = 0; x < known.width; x++, pixel++) half.add((y >> 1) * half.width + (x >> 1), known.at(pixel));
+  }
+  return half;
+}
