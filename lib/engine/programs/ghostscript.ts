@@ -8,8 +8,6 @@ import type { WorkContext } from "../work-context.ts";
 import { runProgram, withPrivateFolder } from "./run-program.ts";
 
 const AS_SHOWN = ["-dPrinted=false", "-dMaxBitmap=100000000"];
-/** glibc then takes memory in large steps and as huge pages, which saves a tenth of a short run. */
-const HUGE_PAGES = { GLIBC_TUNABLES: "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216" };
 const RAW_DEVICES: Record<number, string> = { 1: "pgmraw", 3: "ppmraw", 4: "pamcmyk32" };
 
 /** Images are encoded losslessly, with Flate. */
@@ -63,7 +61,7 @@ async function runAndRead<File>(
       writeBytes(join(folder, "next.pdf"), bytes);
       return "";
     });
-    const { status, stdout, stderr } = await runProgram(gs, { args, folder, deadline, stdin, variables: HUGE_PAGES });
+    const { status, stdout, stderr } = await runProgram(gs, { args, folder, deadline, stdin });
     if (status !== 0 || (isStrict && stdout.length + stderr.length > 0)) return undefined;
     const paths = Array.from({ length: pageFiles ?? 1 }, (_, index) => join(folder, `out${index + 1}`));
     return paths.every(existsSync) ? paths.map(read) : undefined;

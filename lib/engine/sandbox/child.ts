@@ -2,7 +2,6 @@
 import { rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { isMainThread } from "node:worker_threads";
-import { MB } from "../../contract/ceilings.ts";
 import { ServiceError } from "../../contract/errors.ts";
 import { inspectFile } from "../pipeline/inspect-file.ts";
 import { type RunHooks, runOperation } from "../pipeline/run-operation.ts";
@@ -10,8 +9,7 @@ import { runPart } from "../pipeline/run-part.ts";
 import { killGroup, programEvents } from "../programs/run-program.ts";
 import { allowSecondThread, endRun } from "../second-thread.ts";
 import type { Assignment, Report } from "./messages.ts";
-
-const WORTH_COLLECTING = 16 * MB;
+import { releaseMemoryIfOwed, releaseMemorySoon } from "./release-memory.ts";
 
 // The second thread starts from this file too, so no bundle needs another entry point.
 // The events below never fire on that thread.
@@ -38,11 +36,6 @@ programEvents.on("ended", (group) => {
   report({ kind: "program", group, running: false });
 });
 
-/** Forces a garbage collection: V8 would otherwise keep the last files' buffers until several more had been read. */
-function releaseFiles() {
-  if (process.memoryUsage().external > WORTH_COLLECTING) globalThis.gc?.();
-}
-
 function perform(assignment: Assignment) {
   if (assignment.kind === "run") return runOperation(assignment.run, hooks);
   if (assignment.kind === "part") return runPart(assignment.run);
@@ -50,6 +43,7 @@ function perform(assignment: Assignment) {
 }
 
 process.on("message", async (assignment: Assignment) => {
+  releaseMemoryIfOwed();
   try {
     return report({ kind: "done", output: await perform(assignment) });
   } catch (error) {
@@ -59,7 +53,7 @@ process.on("message", async (assignment: Assignment) => {
     return report({ kind: "refused", reason, message, field, cause: cause ? String(cause) : undefined });
   } finally {
     endRun();
-    setImmediate(releaseFiles);
+    releaseMemorySoon();
   }
 });
 

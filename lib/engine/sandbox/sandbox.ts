@@ -56,8 +56,6 @@ const FRUGAL_MALLOC = {
   MALLOC_ARENA_MAX: "2",
   MALLOC_MMAP_THRESHOLD_: String(4 * MB),
   MALLOC_TRIM_THRESHOLD_: String(8 * MB),
-  // Each large picture therefore gets fresh memory, and huge pages cut the faults of filling it by a factor of 512.
-  GLIBC_TUNABLES: "glibc.malloc.hugetlb=1",
 };
 
 const tooCostly = (limit: string) =>

@@ -1,0 +1,22 @@
+// Forces a garbage collection after a run. V8 would otherwise keep the run's files, and its instances of PDFium, until
+// several more runs had ended.
+import { MB } from "../../contract/ceilings.ts";
+
+/** `external` counts WebAssembly memory too. Two instances of PDFium take 35 MB before they read anything. */
+const WORTH_COLLECTING = { arrayBuffers: 16 * MB, external: 48 * MB };
+/** A collection keeps every core busy, so it waits while the parent stores the result. */
+const DELAY_MS = 70;
+
+let timer: NodeJS.Timeout | undefined;
+
+export function releaseMemorySoon(): void {
+  timer ??= setTimeout(releaseMemoryIfOwed, DELAY_MS).unref();
+}
+
+export function releaseMemoryIfOwed(): void {
+  if (!timer) return;
+  clearTimeout(timer);
+  timer = undefined;
+  const { arrayBuffers, external } = process.memoryUsage();
+  if (arrayBuffers > WORTH_COLLECTING.arrayBuffers || external > WORTH_COLLECTING.external) globalThis.gc?.();
+}
