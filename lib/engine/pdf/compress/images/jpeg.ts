@@ -1,3 +1,7 @@
+import { packed } from "../../../codecs/jpeg/packed.ts";
+import { readCoefficients } from "../../../codecs/jpeg/read-coefficients.ts";
+import { readSegments } from "../../../codecs/jpeg/segments.ts";
+import { writeCoefficients } from "../../../codecs/jpeg/write-coefficients.ts";
 import { sharp } from "../../../pixels/sharp.ts";
 import type { Fidelity } from "../fidelity.ts";
 import { decodeJpeg } from "./load.ts";
@@ -30,6 +34,8 @@ const CODINGS = {
 };
 const MARK = /^\xff\xd8\xff\xfe\0.Filemill (\d\.\d\d)/s;
 
+const judges = new WeakMap<Raster, { dpi: number; judge: Promise<Judge> }>();
+
 interface Settings {
   quality: number;
   fullColour: boolean;
@@ -38,7 +44,15 @@ interface Settings {
 /**
  * Returns a judge that compares versions of `raster`, drawn at `dpi`, with the original. Positions are in its pixels.
  */
-export async function judgeOf(raster: Raster, dpi: number): Promise<Judge> {
+export function judgeOf(raster: Raster, dpi: number): Promise<Judge> {
+  // A picture's encodings are tried one after another, each with a judge.
+  const known = judges.get(raster);
+  const judge = known?.dpi === dpi ? known.judge : newJudge(raster, dpi);
+  judges.set(raster, { dpi, judge });
+  return judge;
+}
+
+async function newJudge(raster: Raster, dpi: number): Promise<Judge> {
   const scale = Math.min(1, VIEWING_DPI / dpi);
   const shrunk = (length: number) => Math.max(Math.min(length, UNIT), Math.round(length * scale));
   const size = { width: shrunk(raster.width), height: shrunk(raster.height) };
@@ -76,7 +90,14 @@ async function libraryJpeg(raster: Raster, dpi: number, isRgb: boolean, fidelity
   const best = full && full.jpeg.length < (halved?.jpeg.length ?? Infinity) ? full : halved;
   if (!best) return undefined;
   const isDone = sample === raster && best.jpeg.length < WORTH_PROGRESSIVE;
-  return isDone ? best.jpeg : encode(raster, best, "smallest");
+  return isDone ? best.jpeg : progressive(raster, best);
+}
+
+/** The engine's own writer chooses scans faster than mozjpeg, but takes no CMYK. */
+async function progressive(raster: Raster, settings: Settings): Promise<Buffer> {
+  const plain = raster.channels === 4 ? undefined : await encode(raster, settings, "quickest");
+  const image = plain && readCoefficients(readSegments(plain).segments);
+  return image ? writeCoefficients(packed(image)) : encode(raster, settings, "smallest");
 }
 
 /** A sample of the squares that score worst in a trial encoding: a quality that suits them suits the rest. */
