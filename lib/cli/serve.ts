@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import type { Operation } from "../contract/operations.ts";
 import { type LocalSettings, readLocalSettings } from "../contract/settings.ts";
 import { API_PREFIX } from "../contract/version.ts";
@@ -12,6 +13,8 @@ import { ocrInBackground } from "./ocr/background.ts";
 /** Runs the whole service on this machine until a signal stops it. */
 export async function serve(environment: NodeJS.ProcessEnv): Promise<void> {
   const settings = readLocalSettings(environment);
+  // The server's heap is small, so by default V8 collects all of it about once a second while a client polls.
+  setFlagsFromString("--heap-growing-percent=150");
   const found = ensurePrograms();
   const ocr = ocrInBackground(settings);
   const programs = {

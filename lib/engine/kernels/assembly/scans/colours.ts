@@ -43,7 +43,7 @@ export function paperLayer(scan: Bytes, inkiness: Bytes, scanWidth: i32, fringe:
       known.add(pixel, f32x4.div(f32x4.convert_i32x4_s(sums), f32x4.splat(f32(whole))));
     }
   }
-  const paper = filled(known, TOLERANCE_BESIDE_INK, PULL_BESIDE_INK);
+  const paper = filled(known, TOLERANCE_BESIDE_INK, PULL_BESIDE_INK, stained);
   for (let pixel = 0; pixel < stained.length; pixel++) {
     if (stained[pixel]) continue;
     for (let at = pixel * channels; at < (pixel + 1) * channels; at++) paper[at] = view[at];

@@ -32,9 +32,9 @@ export function pixelAt(samples: Bytes, at: i32): v128 {
 /**
  * The whole picture, by pull-push interpolation. Smoothing saves the bytes that noise would cost: a pixel of weight 1
  * that is within `tolerance` levels of the surrounding colour takes that colour. Beyond that, the surroundings are
- * blended in with the weight `pull`.
+ * blended in with the weight `pull`. If `wanted` is given, only its non-zero pixels are set.
  */
-export function filled(known: Weighted, tolerance: f64, pull: f64): Bytes {
+export function filled(known: Weighted, tolerance: f64, pull: f64, wanted: Bytes | null = null): Bytes {
   const width = known.width;
   const channels = known.channels;
   const samples = unset<u8>(width * known.height * channels);
@@ -51,6 +51,7 @@ export function filled(known: Weighted, tolerance: f64, pull: f64): Bytes {
     const nearRow = (y >> 1) * half.width * channels;
     const farRow = secondNearest(y, half.height) * half.width * channels;
     for (let x = 0; x < width; x++, pixel++) {
+      if (wanted && !wanted[pixel]) continue;
       const near = (x >> 1) * channels;
       const far = secondNearest(x, half.width) * channels;
       const inNearRow = threeToOne(pixelAt(coarse, nearRow + near), pixelAt(coarse, nearRow + far));

@@ -1,5 +1,6 @@
 import { MB } from "../../../../contract/ceilings.ts";
 import { inParallel } from "../../../../in-parallel.ts";
+import { withOneThreadEach } from "../../../pixels/sharp.ts";
 import { ifReadable, unlessUnreadable } from "../../file/faults.ts";
 import type { Stream } from "../../file/objects.ts";
 import { isLossy } from "../fidelity.ts";
@@ -14,6 +15,7 @@ import { isAll } from "./traits.ts";
 
 /** Pictures with more samples than this are worked on one at a time. */
 const LARGE = 60 * MB;
+const AT_ONCE = 3;
 const UNKNOWN = { width: Infinity, height: Infinity };
 
 /** Stores each of these drawn images in the fewest bytes that the fidelity allows, the largest first. */
@@ -41,11 +43,9 @@ export async function shrinkImages(
   };
   const isLarge = ({ width, height, channels }: PdfImage) => width * height * channels > LARGE;
   await inParallel(images.filter(isLarge), 1, encode);
-  await inParallel(
-    images.filter((image) => !isLarge(image)),
-    3,
-    encode,
-  );
+  const others = images.filter((image) => !isLarge(image));
+  const encodeOthers = () => inParallel(others, AT_ONCE, encode);
+  await (others.length > 1 ? withOneThreadEach(encodeOthers) : encodeOthers());
 
   for (const group of inGroups(images)) {
     if (!isImprovement(group, encodings)) continue;
