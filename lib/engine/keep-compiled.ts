@@ -2,7 +2,7 @@
 // The next task then runs slowly until the same code is compiled again. One blank instance prevents that.
 import { createHash } from "node:crypto";
 
-// Native code, such as sharp, makes Buffers that V8 counts as a class of their own. A digest is such a Buffer.
+// To V8, the Buffers that native code such as sharp makes are a class of their own. Keeping a digest keeps one of those.
 const blanks: object[] = [createHash("sha256").digest()];
 
 /** Call once, as the module of a class with hot methods loads. The instance must hold no user's data. */

@@ -14,8 +14,8 @@ sharp.cache(false);
 const THREADS = sharp.concurrency();
 
 /**
- * For many pictures at once. They keep the cores busy anyway, and libvips' threads for each would add a third to
- * the work.
+ * Holds libvips to one thread for each picture, in the whole process, while `work` runs. When several pictures keep the
+ * cores busy anyway, more threads only add a third to the processor time.
  */
 export async function withOneThreadEach<T>(work: () => Promise<T>): Promise<T> {
   sharp.concurrency(1);

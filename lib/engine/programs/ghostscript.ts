@@ -1,5 +1,6 @@
 // Every call of Ghostscript. Give it only a PDF that the engine or qpdf wrote: a user's file could be PostScript.
 
+import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Bytes } from "../bytes.ts";
@@ -37,17 +38,12 @@ interface Call {
   pageFiles?: number;
   /** Any message counts as a failure. */
   isStrict?: boolean;
-  /** A second PDF for the same run. Ghostscript waits for it after the first, and is stopped if it is undefined. */
-  next?: Promise<Bytes | undefined>;
 }
-
-/** PostScript that pauses Ghostscript until its input ends. */
-const WAIT = "(%stdin) (r) file read { pop } if";
 
 /** The files that Ghostscript wrote. Undefined, here and in the functions below, if it is missing or fails. */
 async function runAndRead<File>(
   pdf: Bytes,
-  { options, pageFiles, isStrict, next }: Call,
+  { options, pageFiles, isStrict }: Call,
   { programs: { gs }, deadline }: WorkContext,
   read: (path: string) => File,
 ) {
@@ -55,17 +51,16 @@ async function runAndRead<File>(
   return withPrivateFolder(async (folder) => {
     writeBytes(join(folder, "in.pdf"), pdf);
     const args = ["-q", "-dSAFER", ...options, "-o", pageFiles ? "out%d" : "out1", "in.pdf"];
-    if (next) args.push("-c", WAIT, "-f", "next.pdf");
-    const stdin = next?.then((bytes) => {
-      if (!bytes) throw new Error("There is no second PDF.");
-      writeBytes(join(folder, "next.pdf"), bytes);
-      return "";
-    });
-    const { status, stdout, stderr } = await runProgram(gs, { args, folder, deadline, stdin });
+    const { status, stdout, stderr } = await runProgram(gs, { args, folder, deadline });
     if (status !== 0 || (isStrict && stdout.length + stderr.length > 0)) return undefined;
-    const paths = Array.from({ length: pageFiles ?? 1 }, (_, index) => join(folder, `out${index + 1}`));
-    return paths.every(existsSync) ? paths.map(read) : undefined;
+    return outputsIn(folder, 1, pageFiles ?? 1)?.map(read);
   });
+}
+
+/** The paths of `count` output files from number `first` on. Undefined if any is missing. */
+function outputsIn(folder: string, first: number, count: number): string[] | undefined {
+  const paths = Array.from({ length: count }, (_, index) => join(folder, `out${first + index}`));
+  return paths.every(existsSync) ? paths : undefined;
 }
 
 const run = (pdf: Bytes, call: Call, context: WorkContext) =>
@@ -94,24 +89,56 @@ export async function pageAsTiff(
   return (await run(pdf, { options: [...device, ...AS_SHOWN, ...size] }, context))?.[0];
 }
 
-/**
- * Draws the pages at `dpi` and downsamples by `reduction`, as uncompressed single-strip RGB TIFFs. `indices` count from
- * 0 and must be ascending. The same pages of `next` follow those of `pdf`, which saves starting Ghostscript twice.
- */
-export function pagesAsTiffs(
-  pdf: Bytes,
-  { indices, dpi, reduction }: { indices: number[]; dpi: number; reduction: number },
-  context: WorkContext,
-  next?: Call["next"],
-) {
+/** Pages drawn at `dpi` and downsampled by `reduction`. `indices` count from 0 and must be ascending. */
+export interface PageSample {
+  indices: number[];
+  dpi: number;
+  reduction: number;
+}
+
+function tiffOptions({ indices, dpi, reduction }: PageSample): string[] {
   const device = ["-sDEVICE=tiffscaled24", "-sCompression=none", "-dMaxStripSize=0", `-dDownScaleFactor=${reduction}`];
   const look = [...AS_SHOWN, "-dUseFastColor", "-dGridFitTT=0"];
   const pages = [`-r${dpi.toFixed(3)}`, "-dUseCropBox", `-sPageList=${indices.map((index) => index + 1)}`];
-  return run(
-    pdf,
-    { options: [...device, ...look, ...pages], pageFiles: indices.length * (next ? 2 : 1), next },
-    context,
-  );
+  return [...device, ...look, ...pages];
+}
+
+/** Uncompressed single-strip RGB TIFFs. */
+export const pagesAsTiffs = (pdf: Bytes, sample: PageSample, context: WorkContext) =>
+  run(pdf, { options: tiffOptions(sample), pageFiles: sample.indices.length }, context);
+
+/**
+ * Like `pagesAsTiffs` for two PDFs in turn, which saves starting Ghostscript twice. `next` gets the first PDF's pages,
+ * and Ghostscript waits until it gives the second PDF, or none. The result is the second PDF's pages.
+ */
+export async function pagesOfTwoAsTiffs(
+  pdf: Bytes,
+  next: (tiffs: Buffer[]) => Promise<Bytes | undefined>,
+  sample: PageSample,
+  { programs: { gs }, deadline }: WorkContext,
+): Promise<Buffer[] | undefined> {
+  if (!gs) return undefined;
+  return withPrivateFolder(async (folder) => {
+    const { length } = sample.indices;
+    const tiffsFrom = (first: number) => outputsIn(folder, first, length)?.map((path) => readFileSync(path));
+    let isRunning = true;
+    const answer = async () => {
+      const tiffs = tiffsFrom(1);
+      const second = tiffs && (await next(tiffs));
+      if (!second || !isRunning) return "";
+      writeBytes(join(folder, "next.pdf"), second);
+      return "go on";
+    };
+    // Random, since a document can make Ghostscript print text.
+    const prompt = randomUUID();
+    const wait = `(${prompt}) print flush (%stdin) (r) file read { pop } { quit } ifelse`;
+    const args = ["-q", "-dSAFER", ...tiffOptions(sample), "-o", "out%d", "in.pdf", "-c", wait, "-f", "next.pdf"];
+    writeBytes(join(folder, "in.pdf"), pdf);
+    const { status } = await runProgram(gs, { args, folder, deadline, dialogue: { prompt, answer } }).finally(() => {
+      isRunning = false;
+    });
+    return status === 0 ? tiffsFrom(length + 1) : undefined;
+  });
 }
 
 /** A one-page PDF as grey, RGB or CMYK samples at 72 dpi, with no colour conversion. */

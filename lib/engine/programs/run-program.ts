@@ -1,10 +1,15 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { EventEmitter } from "node:events";
 import { mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { MB } from "../../contract/ceilings.ts";
+
+interface Dialogue {
+  prompt: string;
+  answer(): Promise<string>;
+}
 
 export interface Invocation {
   /** Fixed words and fixed file names only: never a user's text. */
@@ -14,8 +19,10 @@ export interface Invocation {
   /** In epoch milliseconds. */
   deadline: number;
   maxOutputBytes?: number;
-  /** For a secret, since arguments show in the list of processes. A promise keeps the input open until it resolves. */
-  stdin?: string | Promise<string>;
+  /** For a secret: arguments show in the list of processes. */
+  stdin?: string;
+  /** In place of `stdin`: the input stays open until the program has printed `prompt`, and `answer` has resolved. */
+  dialogue?: Dialogue;
   /** Fixed settings, for a program that takes them only from its environment. */
   variables?: Readonly<Record<string, string>>;
   /** Ends the program once its result is no longer wanted. */
@@ -49,7 +56,7 @@ export async function withPrivateFolder<T>(work: (folder: string) => Promise<T>)
 
 /** The one way to start a program: no shell, an empty environment, and a process group that dies at the deadline. */
 export function runProgram(path: string, invocation: Invocation): Promise<ProgramExit> {
-  const { args, folder, deadline, stdin, variables, signal, maxOutputBytes = 512 * MB } = invocation;
+  const { args, folder, deadline, stdin, dialogue, variables, signal, maxOutputBytes = 512 * MB } = invocation;
   // Ghostscript's -dSAFER still lets a document read and write TMPDIR, so point TMPDIR at the private folder.
   const child = spawn(path, args, {
     cwd: folder,
@@ -59,11 +66,7 @@ export function runProgram(path: string, invocation: Invocation): Promise<Progra
   });
   // A program may end without reading its input.
   child.stdin.on("error", () => {});
-  if (stdin instanceof Promise)
-    stdin.then(
-      (text) => child.stdin.end(text),
-      () => stop("aborted"),
-    );
+  if (dialogue) answerPrompt(child, dialogue);
   else child.stdin.end(stdin);
   const { pid } = child;
   if (pid) programEvents.emit("started", pid);
@@ -96,6 +99,17 @@ export function runProgram(path: string, invocation: Invocation): Promise<Progra
     clearTimeout(timer);
     signal?.removeEventListener("abort", abort);
     if (pid) programEvents.emit("ended", pid);
+  });
+}
+
+/** If `answer` fails, the input ends empty. */
+function answerPrompt({ stdin, stdout }: ChildProcessWithoutNullStreams, { prompt, answer }: Dialogue): void {
+  let printed = "";
+  stdout.on("data", async function listen(chunk: Buffer) {
+    printed = printed.slice(-prompt.length) + chunk.toString("latin1");
+    if (!printed.includes(prompt)) return;
+    stdout.off("data", listen);
+    stdin.end(await answer().catch(() => ""));
   });
 }
 

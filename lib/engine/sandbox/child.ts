@@ -9,7 +9,7 @@ import { runPart } from "../pipeline/run-part.ts";
 import { killGroup, programEvents } from "../programs/run-program.ts";
 import { allowSecondThread, endRun } from "../second-thread.ts";
 import type { Assignment, Report } from "./messages.ts";
-import { releaseMemoryIfOwed, releaseMemorySoon } from "./release-memory.ts";
+import { releaseMemoryNow, releaseMemorySoon } from "./release-memory.ts";
 
 // The second thread starts from this file too, so no bundle needs another entry point.
 // The events below never fire on that thread.
@@ -43,7 +43,7 @@ function perform(assignment: Assignment) {
 }
 
 process.on("message", async (assignment: Assignment) => {
-  releaseMemoryIfOwed();
+  releaseMemoryNow();
   try {
     return report({ kind: "done", output: await perform(assignment) });
   } catch (error) {

@@ -10,10 +10,11 @@ const DELAY_MS = 70;
 let timer: NodeJS.Timeout | undefined;
 
 export function releaseMemorySoon(): void {
-  timer ??= setTimeout(releaseMemoryIfOwed, DELAY_MS).unref();
+  timer ??= setTimeout(releaseMemoryNow, DELAY_MS).unref();
 }
 
-export function releaseMemoryIfOwed(): void {
+/** Does what `releaseMemorySoon` put off, if anything, so that the next run starts with its whole limit. */
+export function releaseMemoryNow(): void {
   if (!timer) return;
   clearTimeout(timer);
   timer = undefined;

@@ -43,7 +43,7 @@ export interface Sandbox {
 }
 
 const WATCH_EVERY_MS = 100;
-const RETIRE_ABOVE_MB = 450;
+const RETIRE_ABOVE = { mb: 450, shareOfLimit: 0.7 };
 /**
  * Node 20 optimises code that has hardly run, and garbage-collects a small heap again and again, which takes an eighth
  * of a PDF's time. Later versions have a cheaper compiler for such code, and lack `--interrupt-budget`.
@@ -62,7 +62,8 @@ const tooCostly = (limit: string) =>
   new ServiceError("too_costly", `The file is too costly to work on: it needs more than ${limit}.`, { field: "file" });
 
 export function startSandbox(setup: SandboxSetup): Sandbox {
-  const { entry, scratchPrefix, memoryMb, retireAboveMb = RETIRE_ABOVE_MB, youngHeapMb = 8, environment } = setup;
+  const { entry, scratchPrefix, memoryMb, youngHeapMb = 8, environment } = setup;
+  const retireAboveMb = setup.retireAboveMb ?? Math.min(RETIRE_ABOVE.mb, RETIRE_ABOVE.shareOfLimit * memoryMb);
   const folder = mkdtempSync(scratchPrefix);
   const child = fork(entry, [folder], {
     env: { ...environment, ...FRUGAL_MALLOC, TMPDIR: folder },

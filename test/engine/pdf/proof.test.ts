@@ -8,7 +8,7 @@ import { surveyPages } from "../../../lib/engine/pdf/content/survey-pages.ts";
 import { examinePdf } from "../../../lib/engine/pdf/pages/open.ts";
 import * as sketcher from "../../../lib/engine/pdf/pages/sketcher.ts";
 import { PdfiumDocument } from "../../../lib/engine/programs/pdfium/document.ts";
-import { programEvents } from "../../../lib/engine/programs/run-program.ts";
+import { killGroup, programEvents } from "../../../lib/engine/programs/run-program.ts";
 import { swatch, withLetterhead } from "../../fixtures/pdf/borrowing.ts";
 import { line, pdfWith } from "../../fixtures/pdf/document.ts";
 import { fontOf, wholeTrueType } from "../../fixtures/pdf/fonts.ts";
@@ -60,10 +60,13 @@ test("after a failure with rounded content, the edits of pictures and fonts are 
 
 describe.runIf(programs.gs)("Ghostscript's drawing", () => {
   const opinionOn = (pdf) => new SecondOpinion(surveyed(examinePdf(pdf), Infinity), workContext());
-  const objections = (input, candidates) => {
+  /** With `isLate`, the candidates come once the input is drawn. */
+  async function objections(input, candidates, isLate = true) {
     const opinion = opinionOn(input);
-    return Promise.all(candidates.map((bytes) => opinion.objectsTo(bytes, fidelityAt(LEVELS.strong))));
-  };
+    if (isLate) await opinion.drawnInput;
+    const verdicts = candidates.map((bytes) => opinion.objectsTo(bytes, fidelityAt(LEVELS.strong)));
+    return Promise.all(verdicts).finally(() => opinion.end());
+  }
 
   function programsInTest() {
     const [started, running] = [[], new Set()];
@@ -80,6 +83,7 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
   ])("alone catches %s, as the first candidate or a later one", async (_, damaged) => {
     expect(await objections(report(), [report(), damaged])).toEqual([false, true]);
     expect(await objections(report(), [damaged, report()])).toEqual([true, false]);
+    expect(await objections(report(), [damaged, report()], false)).toEqual([true, false]);
   });
 
   test("of the input and the first candidate is one run, in which the input's glyphs do not stand in", async () => {
@@ -97,13 +101,22 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
     expect(await objections(withFont(whole), [withFont(whole)])).toEqual([false]);
   });
 
-  test("is stopped if no candidate comes", async () => {
+  test.each([false, true])("ends if no candidate comes; after the input is drawn: %s", async (isLate) => {
     const { started, running, forInput } = programsInTest();
     const opinion = opinionOn(report());
-    await expect.poll(() => started.length, { timeout: 20_000 }).toBe(forInput);
-    expect(running.size).toBe(1);
+    if (isLate) await opinion.drawnInput;
     await opinion.end();
-    expect(running.size).toBe(0);
+    expect([started.length, running.size]).toEqual([forInput, 0]);
+  });
+
+  test("gives a candidate a new run if the one that waited has died", async () => {
+    const { started } = programsInTest();
+    const opinion = opinionOn(report());
+    await opinion.drawnInput;
+    killGroup(started.at(-1));
+    await opinion.firstRun;
+    const objectsTo = (bytes) => opinion.objectsTo(bytes, fidelityAt(LEVELS.strong));
+    expect([await objectsTo(report()), await objectsTo(report({ decode: "/Decode [1 0]" }))]).toEqual([false, true]);
   });
 });
 

@@ -16,8 +16,8 @@ export interface Decoding {
   maxBytes?: number;
   /** Return whatever a damaged stream still decodes to. Use this to inspect data, never to rewrite it. */
   lenient?: boolean;
-  /** If the decoded size is known, a large stream is inflated in one piece instead of being joined from many. */
-  expectedBytes?: number;
+  /** The stream should decode to nearly `maxBytes`, so it is inflated in one piece instead of being joined from many. */
+  fillsMax?: boolean;
 }
 
 /** Stream data with the general-purpose filters decoded. `codec` is the image filter that remains, if any. */
@@ -53,7 +53,7 @@ export const filtersOf = (stream: Dict) =>
 
 export function unwrap(
   stream: Stream,
-  { maxBytes = MAX_DECODED_BYTES, lenient = false, expectedBytes = 0 }: Decoding = {},
+  { maxBytes = MAX_DECODED_BYTES, lenient = false, fillsMax = false }: Decoding = {},
 ): Unwrapped {
   const filters = filtersOf(stream);
   if (filters.length > MAX_FILTERS) throw tooCostly("a stream has too many filters");
@@ -63,7 +63,7 @@ export function unwrap(
     const given = stream.list("DecodeParms")[index];
     const parameters = isDict(given) ? given : undefined;
     const decoder = DECODERS.get(filter);
-    if (decoder) data = data.length > 0 ? decoder(data, parameters, { maxBytes, lenient, expectedBytes }) : data;
+    if (decoder) data = data.length > 0 ? decoder(data, parameters, { maxBytes, lenient, fillsMax }) : data;
     else if (index === filters.length - 1) return { data, codec: filter, parameters };
     else throw new Unreadable(`unknown filter ${filter}`);
   }
@@ -79,8 +79,9 @@ export function decode(stream: Stream, decoding?: Decoding): Buffer {
 
 const bomb = (maxBytes: number) => tooCostly(`a stream expands past ${byteSize(maxBytes)}`);
 
-function inflate(data: Buffer, { maxBytes, lenient, expectedBytes }: Required<Decoding>): Buffer {
-  const chunkSize = 1024 + (Math.min(expectedBytes, data.length * BEST_DEFLATE_RATIO) || Math.min(MB, data.length * 4));
+function inflate(data: Buffer, { maxBytes, lenient, fillsMax }: Required<Decoding>): Buffer {
+  const chunkSize =
+    1024 + (fillsMax ? Math.min(maxBytes, data.length * BEST_DEFLATE_RATIO) : Math.min(MB, data.length * 4));
   const options = { maxOutputLength: Math.max(1, maxBytes), chunkSize };
   // The raw inflate skips the zlib checksum, which many writers omit or get wrong and no viewer checks.
   const finishFlush = lenient ? constants.Z_SYNC_FLUSH : constants.Z_FINISH;

@@ -42,7 +42,7 @@ export async function startLibrary(): Promise<Library> {
   api.PDFiumExt_Init();
   return {
     api,
-    // Emscripten's `addFunction` first lists every function in the table, which takes longer than starting PDFium.
+    // Not Emscripten's `addFunction`, which first lists the whole table, and takes longer than starting PDFium.
     pointerTo: (predicate, argumentCount = 1) =>
       api.__indirect_function_table.grow(1, asWasmFunction(predicate, argumentCount)),
   };

@@ -26,7 +26,7 @@ const TRELLIS = { least: 16_000, most: 2_500_000 };
 const TRELLIS_ALLOWANCE = 1.2;
 /** The libjpeg table scale that loses as much as a bit price of 1. Loss grows with the square of the scale. */
 const QUANTISER_AT_UNIT_PRICE = 30;
-/** Each stores the same pixels. */
+/** Entropy codings, which differ in size and speed but give the same pixels. */
 const CODINGS = {
   quickest: { optimiseCoding: false },
   baseline: {},
@@ -45,7 +45,7 @@ interface Settings {
  * Returns a judge that compares versions of `raster`, drawn at `dpi`, with the original. Positions are in its pixels.
  */
 export function judgeOf(raster: Raster, dpi: number): Promise<Judge> {
-  // A picture's encodings are tried one after another, each with a judge.
+  // The searches for one picture share a judge, since making it takes a resampling.
   const known = judges.get(raster);
   const judge = known?.dpi === dpi ? known.judge : newJudge(raster, dpi);
   judges.set(raster, { dpi, judge });

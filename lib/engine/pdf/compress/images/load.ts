@@ -55,9 +55,8 @@ function isPngInside({ stream, bits, channels, width, palette }: PdfImage): bool
 function samplesOf({ stream, width, height, bits, channels: inSpace, palette }: PdfImage, scaled: boolean): Raster {
   const channels = palette ? 1 : inSpace;
   const [perRow, rowBytes] = [width * channels, Math.ceil((width * channels * bits) / 8)];
-  // With a predictor, each row has one more byte.
-  const expectedBytes = Math.min(MAX_RASTER_BYTES - MB, (rowBytes + 1) * height);
-  const packed = decode(stream, { maxBytes: expectedBytes + MB, expectedBytes });
+  const maxBytes = Math.min(MAX_RASTER_BYTES, (rowBytes + 1) * height + MB);
+  const packed = decode(stream, { maxBytes, fillsMax: rowBytes * height > MB });
   if (packed.length < rowBytes * height) throw new Unreadable("an image is cut short");
   if (bits === 8) return { width, height, channels, data: packed.subarray(0, perRow * height) };
   const data = Buffer.allocUnsafe(perRow * height);
@@ -73,7 +72,7 @@ function samplesOf({ stream, width, height, bits, channels: inSpace, palette }: 
 
 function lookedUp(image: PdfImage, palette: Buffer): Raster {
   const { width, height, channels, stream, isRemapped } = image;
-  const highest = Math.min(Number(stream.array("ColorSpace")?.[2]), Math.floor(palette.length / channels) - 1);
+  const highest = Math.min(255, Number(stream.array("ColorSpace")?.[2]), Math.floor(palette.length / channels) - 1);
   const indices = samplesOf(image, false).data;
   if (isRemapped || !(highestOf(indices) <= highest)) throw new Unreadable("viewers differ on this palette");
   // `lookUp` handles up to four channels, and a DeviceN space may have more.

@@ -1,7 +1,5 @@
-import type { Bytes } from "../../../bytes.ts";
 import { readDirectories, TAG } from "../../../image/read/tiff-directories.ts";
-import { pagesAsTiffs } from "../../../programs/ghostscript.ts";
-import type { WorkContext } from "../../../work-context.ts";
+import type { PageSample } from "../../../programs/ghostscript.ts";
 import type { Page } from "../../pages/pages.ts";
 import type { Raster } from "../images/raster.ts";
 import { similarity, viewOf } from "../images/similarity.ts";
@@ -11,20 +9,14 @@ const DPI = 120;
 const REDUCTION = 3;
 const MAX_PAGE_PIXELS = 4_000_000;
 
-/**
- * Draws the pages at these ascending, zero-based indices with Ghostscript, and then the same pages of `next`, if that
- * is given. Undefined if any cannot be drawn.
- */
-export async function drawForComparison(
-  pdf: Bytes,
-  pages: Page[],
-  indices: number[],
-  context: WorkContext,
-  next?: Promise<Bytes | undefined>,
-): Promise<Raster[] | undefined> {
+/** How to draw the pages at these ascending, zero-based indices. */
+export function sampleOf(pages: Page[], indices: number[]): PageSample {
   const largest = Math.max(...indices.map((index) => (pages[index]?.width ?? 0) * (pages[index]?.height ?? 0)));
-  const dpi = Math.min(DPI, 72 * Math.sqrt(MAX_PAGE_PIXELS / largest));
-  const tiffs = await pagesAsTiffs(pdf, { indices, dpi, reduction: REDUCTION }, context, next);
+  return { indices, dpi: Math.min(DPI, 72 * Math.sqrt(MAX_PAGE_PIXELS / largest)), reduction: REDUCTION };
+}
+
+/** Undefined if any page was not drawn. */
+export function rastersOf(tiffs: Buffer[] | undefined): Raster[] | undefined {
   const drawn = tiffs?.map(pixelsOf);
   return drawn?.every((page) => page !== undefined) ? drawn : undefined;
 }
