@@ -64,7 +64,10 @@ function binding(name, source) {
 /** @param {string} path */
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-if (Math.max(...[fileURLToPath(import.meta.url), ...sources].map(modified)) >= modified(target)) {
+const tools = ["build-kernels.mjs", "../package-lock.json"].map((path) =>
+  fileURLToPath(new URL(path, import.meta.url)),
+);
+if (Math.max(...[...tools, ...sources].map(modified)) >= modified(target)) {
   const binary = await compile();
   const source = sources.map((path) => readFileSync(path, "utf8")).join("\n");
   const exported = WebAssembly.Module.exports(new WebAssembly.Module(binary)).filter(({ kind }) => kind === "function");

@@ -1,4 +1,5 @@
-// Arrays are not checked for bounds. Each is followed by a margin, so that SIMD code may overrun its end a little.
+// Arrays are not checked for bounds. A kernel's arguments, and the arrays made here, are followed by a margin, so that
+// SIMD code may overrun their end a little. Those from `slice` and `concat` have none.
 
 export type Bytes = StaticArray<u8>;
 export type Shorts = StaticArray<i16>;
@@ -12,7 +13,7 @@ export type Out<T> = T;
 /** A kernel's parameter that is copied from the caller's array, and back. */
 export type InOut<T> = T;
 
-/** In bytes. They start as zeros. */
+/** In bytes. The margin starts as zeros, so a sum that overruns its input is still right. */
 const MARGIN = 64;
 
 /** An array that holds whatever was in its memory before. */

@@ -24,5 +24,6 @@ export function sketchOf({ width, height, rgba }: DrawnPage, side: number): Sket
  */
 export function largestGap(before: Sketch, after: Sketch): number {
   if (Buffer.compare(before.means, after.means) === 0) return 0;
+  if (before.means.length !== after.means.length) return Infinity;
   return largestSketchGap(before.means, after.means, before.columns);
 }

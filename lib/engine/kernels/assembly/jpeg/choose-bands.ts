@@ -8,7 +8,7 @@ const MAX_SHIFT = 2;
 /** Bands are chosen on about this many blocks. */
 const BLOCKS_ESTIMATED = 4000;
 
-/** Some scans: one band, after those of the plan `before`. */
+/** A list of scans, linked backwards. `bits` is the total up to this one. */
 class Plan {
   before: Plan | null = null;
   first: i32 = 0;

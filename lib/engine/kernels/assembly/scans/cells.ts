@@ -33,8 +33,8 @@ const HALFTONE_CELLS = 200;
 const HALFTONE_REACH = 4;
 
 /**
- * Fills in the planes of `Cells`, and `facts` with its `faintest` and then 1 if it `hasHalftone`. False if the picture
- * is no scan.
+ * Fills in the planes of `Cells`, which pdf/compress/scans/cells.ts explains. `facts[0]` gets its `faintest`, and
+ * `facts[1]` is 1 if it `hasHalftone`. False if the picture is no scan.
  */
 export function surveyCells(
   brightness: Bytes,

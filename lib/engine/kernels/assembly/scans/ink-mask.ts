@@ -1,4 +1,4 @@
-import { Bytes, Floats, Ints, Out, toByte, unset } from "../arrays";
+import { Bytes, cleared, Floats, Ints, Out, toByte, unset, zeros } from "../arrays";
 
 /** Inkiness values: `BARE` for bare paper, and `HALFWAY` for midway between the paper and the nearby ink. */
 const BARE = 64;
@@ -58,8 +58,9 @@ function isStroke(data: Bytes, width: i32, at: i32, reach: i32, level: u8): bool
 }
 
 /**
- * The ink mask, `width` pixels wide: 255 is ink. A pixel within `doubt` of halfway, as a share of the contrast, could be
- * ink or paper, so it continues its neighbours' edge. Straight edges compress far better than ragged edges.
+ * The ink mask, `width` pixels wide, as a stencil's rows, in which a clear bit is ink. A pixel within `doubt` of halfway,
+ * as a share of the contrast, could be ink or paper, so it continues its neighbours' edge. Straight edges compress far
+ * better than ragged edges.
  */
 export function inkMask(
   inkiness: Bytes,
@@ -68,9 +69,13 @@ export function inkMask(
   contrasts: Bytes,
   doubt: f64,
   width: i32,
-  mask: Out<Bytes>,
+  stencil: Out<Bytes>,
 ): void {
-  const height = mask.length / width;
+  const rowBytes = (width + 7) >> 3;
+  const height = stencil.fill(255).length / rowBytes;
+  // 1 for each pixel of ink, in this row and the one above.
+  let row = zeros<u8>(width);
+  let above = zeros<u8>(width);
   const scanHeight = inkiness.length / scanWidth;
   const columns = new Samples(scanWidth, width);
   const rows = new Samples(scanHeight, height);
@@ -80,6 +85,9 @@ export function inkMask(
   for (let cell = 0; cell <= cellsWide; cell++)
     firstColumnOf[cell] = min(width, i32(Math.round((f64(cell * side) * width) / scanWidth)));
   for (let y = 0; y < height; y++) {
+    const spare = above;
+    above = row;
+    row = cleared(spare);
     const upper = rows.before[y] * scanWidth;
     const down = f64(rows.share[y]);
     const cellRow = i32(((y + 0.5) * scanHeight) / height / side) * cellsWide;
@@ -90,10 +98,12 @@ export function inkMask(
         const top = between(inkiness[from], inkiness[from + 1], columns.share[x]);
         const bottom = between(inkiness[from + scanWidth], inkiness[from + scanWidth + 1], columns.share[x]);
         const excess = between(top, bottom, down) - HALFWAY;
-        const at = y * width + x;
         if (excess < -margin) continue;
-        if (excess >= margin || x === 0 || y === 0) mask[at] = excess >= 0 ? 255 : 0;
-        else mask[at] = i32(mask[at - 1]) + mask[at - width] - mask[at - width - 1] > 0 ? 255 : 0;
+        const isSure = excess >= margin || x === 0 || y === 0;
+        if (isSure ? excess < 0 : i32(row[x - 1]) + above[x] - above[x - 1] <= 0) continue;
+        const bit = 0x80 >> (x & 7);
+        row[x] = 1;
+        stencil[y * rowBytes + (x >> 3)] ^= u8(bit);
       }
     }
   }

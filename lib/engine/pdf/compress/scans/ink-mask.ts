@@ -1,9 +1,10 @@
-import { packBits } from "../../../codecs/pack-bits.ts";
 import { inkMask, measureInkiness } from "../../../kernels/compiled.ts";
 import type { Size } from "../../../pixels/picture.ts";
-import { inverted } from "../images/raster.ts";
+import { sharp } from "../../../pixels/sharp.ts";
+import { toRaster } from "../images/raster.ts";
+import { asTiff, TIFF } from "../images/wrappers.ts";
 import type { Cells } from "./cells.ts";
-import { asRaster, blankPlane, type Plane } from "./plane.ts";
+import { blankPlane, type Plane } from "./plane.ts";
 
 /** From this resolution, pixels are compared with their second neighbours, since the first differ mostly by noise. */
 const FINE_DPI = 250;
@@ -16,15 +17,20 @@ export function inkinessOf(brightness: Plane, { side, paper, contrast, faintest 
   return inkiness;
 }
 
-/** The ink mask at `size`: 255 is ink. `doubt` is explained in `LayerSettings`. */
-export function maskOf(inkiness: Plane, { side, contrast }: Cells, size: Size, doubt: number): Plane {
-  const mask = blankPlane(size);
-  inkMask(inkiness.data, inkiness.width, side, contrast.data, doubt, mask.width, mask.data);
-  return mask;
+/** Rows of one-bit samples, in which a clear bit is ink. */
+export interface Stencil extends Size {
+  rows: Buffer;
 }
 
-/** The mask as a stencil's rows, in which a clear bit is ink. */
-export function stencilRows(mask: Plane): Buffer {
-  const rows = packBits(asRaster(mask).data, mask.width, 1);
-  return inverted({ width: rows.length / mask.height, height: mask.height, channels: 1, data: rows }).data;
+/** `doubt` is explained in `LayerSettings`. */
+export function maskOf(inkiness: Plane, { side, contrast }: Cells, { width, height }: Size, doubt: number): Stencil {
+  const rows = Buffer.allocUnsafe(Math.ceil(width / 8) * height);
+  inkMask(inkiness.data, inkiness.width, side, contrast.data, doubt, width, rows);
+  return { width, height, rows };
+}
+
+/** For each pixel at `size`, how much of it the ink covers, out of 255. libvips unpacks the bits a few rows at a time. */
+export function coverOf({ width, height, rows }: Stencil, size: Size): Promise<Plane> {
+  const layout = { width, height, channels: 1, bits: 1, compression: TIFF.uncompressed, photometric: TIFF.whiteIsZero };
+  return toRaster(sharp(asTiff(rows, layout), { limitInputPixels: false, unlimited: true }), size, 1);
 }

@@ -19,7 +19,7 @@ const A4_INCHES = 11.7;
 /** A finer scan is read at this resolution. */
 const MOST_DPI = 400;
 const LEAST_SIDE = 300;
-/** An A3 sheet at 400 dpi. Splitting takes about eight bytes of memory per pixel. */
+/** An A3 sheet at 400 dpi. Splitting takes 15 bytes of memory per pixel, or more at a low resolution. */
 const MOST_PIXELS = 32_000_000;
 /** A picture with more repeated edges is computer-generated. JPEG's limit is higher: quantisation adds some. */
 const REPEATED_EDGES = { exact: 0.12, jpeg: 0.3 };

@@ -9,13 +9,6 @@ export interface Plane extends Size {
 
 export const blankPlane = ({ width, height }: Size): Plane => ({ width, height, data: new Uint8Array(width * height) });
 
-export const asRaster = ({ width, height, data }: Plane): Raster => ({
-  width,
-  height,
-  channels: 1,
-  data: Buffer.from(data.buffer, data.byteOffset, data.length),
-});
-
 export function brightnessOf({ data, width, height, channels }: Raster): Plane {
   if (channels === 1) return { width, height, data: new Uint8Array(data.buffer, data.byteOffset, data.length) };
   return { width, height, data: brightnessOfRgb(data) };

@@ -8,10 +8,10 @@ import { type Cells, cellsOf, withoutInk } from "./cells.ts";
 import { composed, inkOf, paperOf } from "./colours.ts";
 import { type Dot, lostDots, withDots } from "./faint-dots.ts";
 import { faultsIn, marksUnder } from "./faults.ts";
-import { inkinessOf, maskOf, stencilRows } from "./ink-mask.ts";
+import { coverOf, inkinessOf, maskOf } from "./ink-mask.ts";
 import { layerJpeg } from "./layer-jpeg.ts";
 import type { Layers } from "./layers.ts";
-import { asRaster, brightnessOf, countSet, type Plane } from "./plane.ts";
+import { brightnessOf, countSet, type Plane } from "./plane.ts";
 import { type LayerSettings, layerSettingsAt } from "./settings.ts";
 
 /** Layering is abandoned if more than this share of the page must move from the mask to the paper. */
@@ -51,7 +51,7 @@ export async function splitScan(scan: Raster, dpi: number, level: number): Promi
     faults = [...faults, ...attempt.faults];
   }
   const { mask, paper, ink } = attempt;
-  const data = encodeJbig2(stencilRows(mask), mask);
+  const data = encodeJbig2(mask.rows, mask);
   return { mask: { width: mask.width, height: mask.height, data }, paper, ink, channels: scan.channels };
 }
 
@@ -68,7 +68,7 @@ async function split({ scan, dpi, brightness, view, settings }: Subject, cells: 
 
   const paperSize = sizeAt(Math.min(dpi, paperDpi));
   const [cover, coarseScan] = await Promise.all([
-    resized(asRaster(mask), view),
+    coverOf(mask, view),
     isSameSize(paperSize, view) ? view : resized(scan, paperSize),
   ]);
   // Finer pixels average each other's errors out, so they can take larger steps.
