@@ -2,9 +2,11 @@ import sharp from "sharp";
 import { expect, test } from "vitest";
 import { fidelityAt, LEVELS } from "../../../lib/engine/pdf/compress/fidelity.ts";
 import { judgeOf } from "../../../lib/engine/pdf/compress/images/jpeg.ts";
-import { decodeJpeg } from "../../../lib/engine/pdf/compress/images/load.ts";
+import { decodeJpeg, loadRaster } from "../../../lib/engine/pdf/compress/images/load.ts";
+import { pdfImageOf } from "../../../lib/engine/pdf/compress/images/pdf-image.ts";
 import { simplified } from "../../../lib/engine/pdf/compress/images/simplify.ts";
 import { trellisJpeg } from "../../../lib/engine/pdf/compress/images/trellis-jpeg.ts";
+import { streamOf } from "../../../lib/engine/pdf/file/objects.ts";
 import { line, pdfWith } from "../../fixtures/pdf/document.ts";
 import { greyJpeg2000 } from "../../fixtures/pdf/jpeg2000.ts";
 import { oneBit, painted, photo, smallPrint } from "../../fixtures/pdf/pictures.ts";
@@ -208,6 +210,18 @@ test("grey stored as colour becomes grey, and an indexed picture keeps its colou
   const result = await compressed(indexed);
   expect(imagesOf(result)).toMatchObject([{ "/Width": 432 }]);
   expect(meanGap(drawn(result.bytes), drawn(indexed))).toBeLessThan(5);
+});
+
+test.each([1, 3, 4, 6])("a palette of %i inks is looked up, and an index beyond it is refused", async (inks) => {
+  const table = Buffer.alloc(300 * inks).map((_, at) => 7 * at);
+  const loaded = (highest, ...indices) => {
+    const ColorSpace = ["Indexed", ["DeviceN", Array(inks).fill("Ink")], highest, table];
+    const image = pdfImageOf(streamOf(Buffer.from(indices), { Width: 3, Height: 1, BitsPerComponent: 8, ColorSpace }));
+    return loadRaster(image, image, {});
+  };
+  const colours = [255, 0, 9].map((index) => table.subarray(index * inks, (index + 1) * inks));
+  expect([...(await loaded(299, 255, 0, 9)).data]).toEqual([...Buffer.concat(colours)]);
+  await expect(loaded(8, 1, 0, 9)).rejects.toThrow("viewers differ on this palette");
 });
 
 test.each(["", "/Matte [0 0 0]"])("black pixels hidden by a soft mask leave no box or halo %s", async (matte) => {
