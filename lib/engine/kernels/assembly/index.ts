@@ -2,6 +2,7 @@
 export { allocate, freeAll } from "./arrays";
 export { deflateBlocks } from "./deflate/deflate";
 export { huffmanLengths } from "./huffman-lengths";
+export { codeGenericRegion } from "./jbig2";
 export { bestBands } from "./jpeg/choose-bands";
 export { bestStep, countLevels } from "./jpeg/choose-steps";
 export { packBlocks, requantiseBlocks } from "./jpeg/trellis";

@@ -1,6 +1,6 @@
 import { keepCompiledFor } from "../../keep-compiled.ts";
 import { type Dict, isNumber, type Value } from "../file/objects.ts";
-import { spellAll } from "../file/syntax.ts";
+import { spell } from "../file/syntax.ts";
 import { ContentWriter } from "./content-writer.ts";
 import { concat, largestScale, type Matrix, scaling } from "./matrix.ts";
 import { forEachOperation, type InlineImage } from "./operations.ts";
@@ -70,7 +70,7 @@ interface State extends TextStyle {
   /** A colour may be a pattern. Paths then stay where they are, so that no viewer can move the pattern with them. */
   hasPattern?: boolean;
   /** The operation that last set each part of the graphics state, where known. */
-  settings: Record<string, string | undefined>;
+  settings: Record<string, Operation | undefined>;
 }
 
 const PAGE_STATE = { characterSpacing: 0, wordSpacing: 0, stretch: 100, leading: 0 };
@@ -219,9 +219,8 @@ class Tightener {
     // Some viewers fill text with a pattern by clipping to it.
     else if (typeof operands.at(-1) === "string" && /^scn$/i.test(operator))
       state.isTextGrouped = state.hasPattern = true;
-    const line = `${spellAll(operands)} ${operator}`;
-    if (state.settings[setting] === line) return;
-    state.settings[setting] = line;
+    if (isSameSetting(state.settings[setting], operator, operands)) return;
+    state.settings[setting] = [operator, operands];
     // Device colours and text settings may go before or after a pending `ET` or translation, so those stay pending.
     if (isDeviceColour || (operator.startsWith("T") && operator !== "Tr")) this.text?.flush();
     else this.catchUp();
@@ -271,6 +270,14 @@ class Tightener {
   private isShifted(): boolean {
     return this.shift[0] !== 0 || this.shift[1] !== 0;
   }
+}
+
+function isSameSetting(known: Operation | undefined, operator: string, operands: Value[]): boolean {
+  if (known?.[0] !== operator || known[1].length !== operands.length) return false;
+  // Only a dash pattern has an array, and nearly all other operands are numbers and names.
+  return known[1].every(
+    (each, at) => each === operands[at] || (typeof each === "object" && spell(each) === spell(operands[at] ?? null)),
+  );
 }
 
 const isTranslation = (matrix: Value[]) => matrix[0] === 1 && matrix[1] === 0 && matrix[2] === 0 && matrix[3] === 1;

@@ -11,6 +11,8 @@ const FILTER_ENTRY_BYTES = "/Filter/FlateDecode".length;
 const MAX_BYTES_IN_HAND = 16 * MB;
 /** The memory that zlib holds for each queued stream, however short the stream is. */
 const LEAST_COST = 384 * 1024;
+const HOPELESS_SHARE = 0.99;
+const FIRST_LOOK_BYTES = 4096;
 
 /** Stores each chosen stream in the fewest bytes. Skips compressed images, which `shrinkImages` has handled. */
 export async function deflateStreams(pass: Pass, isChosen: (stream: Stream) => boolean): Promise<void> {
@@ -36,11 +38,16 @@ export async function deflateStreams(pass: Pass, isChosen: (stream: Stream) => b
 }
 
 async function repack(stream: Stream, { data, codec, parameters }: Unwrapped, { deflater }: Pass): Promise<void> {
-  const isHopeless = data.length > 4096 && estimateDeflated(data) > 0.99 * data.length;
-  const deflated = isHopeless || data.length <= FILTER_ENTRY_BYTES ? data : await deflater.soon(data);
+  const deflated = isHopeless(data) || data.length <= FILTER_ENTRY_BYTES ? data : await deflater.soon(data);
   if (deflated.length + FILTER_ENTRY_BYTES >= data.length) {
     if (data.length <= stream.stored.length + FILTER_ENTRY_BYTES) stream.store(setAside(data), codec, parameters);
   } else if (deflated.length < stream.stored.length) {
     stream.store(setAside(deflated), codec ? ["FlateDecode", codec] : "FlateDecode", parameters && [null, parameters]);
   }
+}
+
+/** Most streams show in their first bytes that they deflate, which saves sampling the rest. */
+function isHopeless(data: Buffer): boolean {
+  const resists = (part: Buffer) => estimateDeflated(part) > HOPELESS_SHARE * part.length;
+  return data.length > FIRST_LOOK_BYTES && resists(data.subarray(0, FIRST_LOOK_BYTES)) && resists(data);
 }
