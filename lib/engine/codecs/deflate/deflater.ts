@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { promisify } from "node:util";
 import { deflate, deflateSync } from "node:zlib";
 import { MB } from "../../../contract/ceilings.ts";
-import { hasSecondThread, onEitherThread } from "../../second-thread.ts";
+import { onEitherThread } from "../../second-thread.ts";
 import { deflateHard, TOO_SHORT } from "./deflate-hard.ts";
 
 /** A task's budget for `deflateHard`: about a second's work. Later streams get zlib, off the main thread. */
@@ -15,17 +15,12 @@ const SAMPLES = 8;
 const deflateInPool = promisify(deflate);
 const asBuffer = ({ buffer, byteOffset, length }: Uint8Array) => Buffer.from(buffer, byteOffset, length);
 const deflatedHard = onEitherThread<Uint8Array, Uint8Array>("deflateHard", (data) => deflateHard(asBuffer(data)));
-/** Copies `data`: it may be a view of a whole file, all of which would be sent to the other thread. */
-const startDeflating = (data: Buffer) => deflatedHard(new Uint8Array(data));
-const keyOf = (data: Buffer) => createHash("sha256").update(data).digest("base64");
 
 /** Deflates for one task. Uses `deflateHard` while the budget lasts; `soon` caches its results by content. */
 export class Deflater {
   private readonly known = new Map<string, Promise<Uint8Array>>();
-  private readonly guessed = new Map<string, Promise<Uint8Array>>();
   private readonly deadline: number;
   private bytesLeft = HARD_BYTES;
-  private guessedBytes = 0;
 
   constructor(deadline: number) {
     this.deadline = deadline;
@@ -46,20 +41,6 @@ export class Deflater {
     if (data.length >= TOO_SHORT) this.hard(data)?.catch(() => {});
   }
 
-  /**
-   * Like `prepare`, for data that will only probably be passed to `soon`. The budget is charged when it is, so a wrong
-   * guess changes no result.
-   */
-  guess(data: Buffer): void {
-    const { length } = data;
-    const isAffordable = length <= Math.min(this.bytesLeft - this.guessedBytes, LONGEST_HARD);
-    if (!hasSecondThread() || length < TOO_SHORT || !isAffordable || Date.now() >= this.deadline) return;
-    this.guessedBytes += length;
-    const deflated = startDeflating(data);
-    deflated.catch(() => {});
-    this.guessed.set(keyOf(data), deflated);
-  }
-
   /** On all but small pictures, `deflateHard` takes twice zlib's time to gain under 1%. */
   async picture(rows: Buffer): Promise<Buffer> {
     return rows.length <= LONGEST_HARD_PICTURE ? this.soon(rows) : deflateInPool(rows, this.zlibOptions(rows));
@@ -67,8 +48,9 @@ export class Deflater {
 
   private hard(data: Buffer): Promise<Uint8Array> | undefined {
     if (data.length > LONGEST_HARD) return undefined;
-    const key = keyOf(data);
-    if (!this.known.has(key) && this.takesOn(data)) this.known.set(key, this.guessed.get(key) ?? startDeflating(data));
+    const key = createHash("sha256").update(data).digest("base64");
+    // Copy `data`: it may be a view of a whole file, all of which would be sent to the other thread.
+    if (!this.known.has(key) && this.takesOn(data)) this.known.set(key, deflatedHard(new Uint8Array(data)));
     return this.known.get(key);
   }
 

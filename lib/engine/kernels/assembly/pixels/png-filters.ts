@@ -20,33 +20,39 @@ export function filterRows(rows: Bytes, above: Bytes, pixelBytes: i32, filter: i
     const row = addressOf(rows, from);
     const type = filter > PAETH ? smoothestFilter(row, upper, rowBytes, pixelBytes, bits, costs) : filter;
     to[at] = u8(type);
-    for (let x = 0; x < min(pixelBytes, rowBytes); x++)
-      to[at + 1 + x] = u8(rows[from + x] - predicted(type, 0, load<u8>(upper + x), 0));
-    for (let x = pixelBytes; x < rowBytes; x++) {
-      const guess = predicted(
-        type,
-        load<u8>(row + x - pixelBytes),
-        load<u8>(upper + x),
-        load<u8>(upper + x - pixelBytes),
-      );
-      to[at + 1 + x] = u8(rows[from + x] - guess);
+    // Eight bytes at a time. The first pixel has zeros on its left, and the overrun is written over by what follows.
+    const target = addressOf(to, at + 1);
+    const none = i16x8.splat(0);
+    for (let x = 0; x < pixelBytes; x += 8)
+      storeGaps(target + x, row + x, predicted(type, none, v128.load8x8_u(upper + x), none));
+    for (let x = pixelBytes; x < rowBytes; x += 8) {
+      const left = v128.load8x8_u(row + x - pixelBytes);
+      const corner = v128.load8x8_u(upper + x - pixelBytes);
+      storeGaps(target + x, row + x, predicted(type, left, v128.load8x8_u(upper + x), corner));
     }
     upper = row;
   }
 }
 
-function predicted(type: i32, left: i32, above: i32, corner: i32): i32 {
-  if (type === LEFT) return left;
-  if (type === ABOVE) return above;
-  if (type === AVERAGE) return (left + above) >> 1;
-  return type === PAETH ? paeth(left, above, corner) : 0;
+function storeGaps(target: usize, row: usize, guesses: v128): void {
+  v128.store64_lane(target, i8x16.sub(v128.load64_zero(row), i8x16.narrow_i16x8_u(guesses, guesses)), 0);
 }
 
-function paeth(left: i32, above: i32, corner: i32): i32 {
-  const toLeft = abs(above - corner);
-  const toAbove = abs(left - corner);
-  const toCorner = abs(left + above - 2 * corner);
-  return select(left, select(above, corner, toAbove <= toCorner), toLeft <= min(toAbove, toCorner));
+function predicted(type: i32, left: v128, above: v128, corner: v128): v128 {
+  if (type === LEFT) return left;
+  if (type === ABOVE) return above;
+  if (type === AVERAGE) return i16x8.shr_u(i16x8.add(left, above), 1);
+  return type === PAETH ? paeth(left, above, corner) : i16x8.splat(0);
+}
+
+function paeth(left: v128, above: v128, corner: v128): v128 {
+  const fromAbove = i16x8.sub(above, corner);
+  const fromLeft = i16x8.sub(left, corner);
+  const toLeft = i16x8.abs(fromAbove);
+  const toAbove = i16x8.abs(fromLeft);
+  const toCorner = i16x8.abs(i16x8.add(fromAbove, fromLeft));
+  const other = v128.bitselect(above, corner, i16x8.le_s(toAbove, toCorner));
+  return v128.bitselect(left, other, i16x8.le_s(toLeft, i16x8.min_s(toAbove, toCorner)));
 }
 
 /** `bits` estimates what a filtered byte takes, by its value. `costs` is room to work in. */
@@ -61,7 +67,8 @@ function smoothestFilter(row: usize, upper: usize, rowBytes: i32, back: i32, bit
     costs[LEFT] += bits[(value - left) & 255];
     costs[ABOVE] += bits[(value - above) & 255];
     costs[AVERAGE] += bits[(value - ((left + above) >> 1)) & 255];
-    costs[PAETH] += bits[(value - paeth(left, above, load<u8>(upper + x - back))) & 255];
+    const closest = paeth(v128.load8x8_u(row + x - back), v128.load8x8_u(upper + x), v128.load8x8_u(upper + x - back));
+    costs[PAETH] += bits[(value - i16x8.extract_lane_u(closest, 0)) & 255];
   }
   let best = 0;
   for (let type = 1; type <= PAETH; type++) if (costs[type] < costs[best]) best = type;

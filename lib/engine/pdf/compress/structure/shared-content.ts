@@ -34,37 +34,25 @@ interface Piece {
   end: number;
 }
 
-/** Takes pages one by one, and then cuts them where they share passages. */
-export class PassageFinder {
-  private readonly chunks = new Map<string, Chunk>();
-  private readonly pages: { bytes: Buffer; pieces: Piece[] }[] = [];
-
-  /** Returns whether the page repeats so little of the earlier pages that it will probably stay whole. */
-  add(content: Content): boolean {
-    const pieces = piecesOf(content, this.pages.length, this.chunks);
-    this.pages.push({ bytes: content.bytes, pieces });
-    const repeated = pieces.reduce((sum, { chunk, start, end }) => sum + (chunk.pages > 1 ? end - start : 0), 0);
-    return repeated < LEAST_PASSAGE_BYTES;
-  }
-
-  /** Each page's content in parts. A passage that pages share is the same Buffer in each, and no page lists it twice. */
-  inSharedParts(): Buffer[][] {
-    const passages = new Map<Chunk, Buffer>();
-    return this.pages.map(({ bytes, pieces }) => {
-      const parts: Buffer[] = [];
-      let done = 0;
-      for (const { chunk, start, end } of passagesOf(pieces)) {
-        const passage = passages.get(chunk) ?? bytes.subarray(start, end);
-        chunk.isWorthSharing ??= isWorthSharing(passage, chunk.pages);
-        if (!chunk.isWorthSharing || parts.includes(passage)) continue;
-        passages.set(chunk, passage);
-        if (start > done) parts.push(bytes.subarray(done, start));
-        parts.push(passage);
-        done = end;
-      }
-      return done < bytes.length || done === 0 ? [...parts, bytes.subarray(done)] : parts;
-    });
-  }
+/** Each page's content in parts. A passage that pages share is the same Buffer in each, and no page lists it twice. */
+export function inSharedParts(contents: Content[]): Buffer[][] {
+  const chunks = new Map<string, Chunk>();
+  const pages = contents.map((content, page) => piecesOf(content, page, chunks));
+  const passages = new Map<Chunk, Buffer>();
+  return contents.map(({ bytes }, page) => {
+    const parts: Buffer[] = [];
+    let done = 0;
+    for (const { chunk, start, end } of passagesOf(pages[page] ?? [])) {
+      const passage = passages.get(chunk) ?? bytes.subarray(start, end);
+      chunk.isWorthSharing ??= isWorthSharing(passage, chunk.pages);
+      if (!chunk.isWorthSharing || parts.includes(passage)) continue;
+      passages.set(chunk, passage);
+      if (start > done) parts.push(bytes.subarray(done, start));
+      parts.push(passage);
+      done = end;
+    }
+    return done < bytes.length || done === 0 ? [...parts, bytes.subarray(done)] : parts;
+  });
 }
 
 function piecesOf({ bytes, cuts }: Content, page: number, chunks: Map<string, Chunk>): Piece[] {
