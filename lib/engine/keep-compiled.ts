@@ -2,7 +2,7 @@
 // The next task then runs slowly until the same code is compiled again. One blank instance prevents that.
 import { createHash } from "node:crypto";
 
-// To V8, the Buffers that native code such as sharp makes are a class of their own. Keeping a digest keeps one of those.
+// To V8, the Buffers that native code such as sharp makes are a class of their own. A digest keeps that class alive.
 const blanks: object[] = [createHash("sha256").digest()];
 
 /** Call once, as the module of a class with hot methods loads. The instance must hold no user's data. */

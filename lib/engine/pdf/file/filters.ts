@@ -16,7 +16,7 @@ export interface Decoding {
   maxBytes?: number;
   /** Return whatever a damaged stream still decodes to. Use this to inspect data, never to rewrite it. */
   lenient?: boolean;
-  /** The stream should decode to nearly `maxBytes`, so it is inflated in one piece instead of being joined from many. */
+  /** The stream should decode to nearly `maxBytes`, so it is inflated in one piece and not joined from many. */
   fillsMax?: boolean;
 }
 

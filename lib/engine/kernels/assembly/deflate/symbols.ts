@@ -51,7 +51,7 @@ export function countSymbols(tokens: Ints, from: i32, to: i32, counts: Ints): In
   return counts;
 }
 
-/** Fills `bits` with the ideal length of each symbol's code. A symbol that has not occurred gets a high, finite cost. */
+/** Fills `bits` with the ideal length of each symbol's code. A symbol that has not occurred gets a high cost. */
 export function idealBits(counts: Ints, bits: Floats): Floats {
   fillIdealBits(bits, counts, 0, FIRST_DISTANCE);
   fillIdealBits(bits, counts, FIRST_DISTANCE, SYMBOLS);

@@ -1,6 +1,6 @@
-// Both kernels take blocks of 64 levels, and in `ends` the index from which each block has only zeros. They fill in each
-// block's DC level and its count of other non-zero levels. For each of those they return an entry: the level times 64,
-// plus its index.
+// Both kernels take blocks of 64 levels, and in `ends` the index from which each block has only zeros. They fill in
+// each block's DC level and its count of other non-zero levels. For each of those they return an entry: the level times
+// 64, plus its index.
 import { Bytes, cut, Floats, Ints, Out, Shorts, unset, zeros } from "../arrays";
 import { sizeOf } from "./scan-coder";
 

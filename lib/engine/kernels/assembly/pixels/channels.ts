@@ -45,8 +45,8 @@ export function toYCbCr(rgb: Bytes, y: Out<Bytes>, cb: Out<Bytes>, cr: Out<Bytes
 }
 
 /**
- * Copies the green channel, and sums the tints: how far each pixel's red or blue is from its green. Returns -1 at a tint
- * above `most`.
+ * Copies the green channel, and sums the tints: how far each pixel's red or blue is from its green. Returns -1 at a
+ * tint above `most`.
  */
 export function greenAndTint(rgb: Bytes, most: i32, to: Out<Bytes>): i32 {
   let sums = i32x4.splat(0);

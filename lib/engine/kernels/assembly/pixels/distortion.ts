@@ -1,5 +1,5 @@
-// The inner loops of the images' distortion measure. Each works on one row, in memory that its caller lays out. A vector
-// holds a value for each of CIELAB's three channels, and its fourth lane is unused.
+// The inner loops of the images' distortion measure. Each works on one row, in memory that its caller lays out.
+// A vector holds a value for each of CIELAB's three channels, and its fourth lane is unused.
 import { unset } from "../arrays";
 
 const VECTOR = 16;

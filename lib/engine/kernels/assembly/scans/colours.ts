@@ -14,7 +14,7 @@ const CLEAR_WEIGHT = 100;
 const TOLERANCE_BESIDE_INK = 9;
 const PULL_BESIDE_INK = 0.15;
 
-/** The view without its ink. The `fringe` pixels of blur around each stroke are left out too: they would be blotches. */
+/** The view without its ink. The `fringe` pixels of blur around each stroke would be blotches, so they go too. */
 export function paperLayer(scan: Bytes, inkiness: Bytes, scanWidth: i32, fringe: i32, view: Bytes, width: i32): Bytes {
   const channels = scan.length / inkiness.length;
   const height = view.length / channels / width;
@@ -86,8 +86,8 @@ function markInk(inkiness: Plane, fringe: i32, hidden: Bytes, touched: Plane): v
 }
 
 /**
- * The colour that, painted through the mask, makes each place as dark as it is in `view`, at the ink's own size. `cover`
- * is the mask at the size of `view` and `paper`.
+ * The colour that, painted through the mask, makes each place as dark as it is in `view`, at the ink's own size.
+ * `cover` is the mask at the size of `view` and `paper`.
  */
 export function inkLayer(
   view: Bytes,

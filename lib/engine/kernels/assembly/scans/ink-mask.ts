@@ -58,9 +58,9 @@ function isStroke(data: Bytes, width: i32, at: i32, reach: i32, level: u8): bool
 }
 
 /**
- * The ink mask, `width` pixels wide, as a stencil's rows, in which a clear bit is ink. A pixel within `doubt` of halfway,
- * as a share of the contrast, could be ink or paper, so it continues its neighbours' edge. Straight edges compress far
- * better than ragged edges.
+ * The ink mask, `width` pixels wide, as a stencil's rows, in which a clear bit is ink. A pixel within `doubt` of
+ * halfway, as a share of the contrast, could be ink or paper, so it continues its neighbours' edge. Straight edges
+ * compress far better than ragged edges.
  */
 export function inkMask(
   inkiness: Bytes,

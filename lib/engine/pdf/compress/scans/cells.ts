@@ -3,7 +3,7 @@ import { blankPlane, type Plane } from "./plane.ts";
 
 const CELLS_PER_INCH = 50;
 
-/** Where a scan's ink is, and how dark. Levels are of brightness, and a mark's depth is how far below the paper it is. */
+/** Where a scan's ink is, and how dark. A mark's depth is how many levels of brightness it is below the paper. */
 export interface Cells {
   /** In pixels. */
   side: number;

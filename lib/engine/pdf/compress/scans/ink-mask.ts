@@ -29,7 +29,7 @@ export function maskOf(inkiness: Plane, { side, contrast }: Cells, { width, heig
   return { width, height, rows };
 }
 
-/** For each pixel at `size`, how much of it the ink covers, out of 255. libvips unpacks the bits a few rows at a time. */
+/** For each pixel at `size`, how much of it the ink covers, out of 255. libvips unpacks a few rows at a time. */
 export function coverOf({ width, height, rows }: Stencil, size: Size): Promise<Plane> {
   const layout = { width, height, channels: 1, bits: 1, compression: TIFF.uncompressed, photometric: TIFF.whiteIsZero };
   return toRaster(sharp(asTiff(rows, layout), { limitInputPixels: false, unlimited: true }), size, 1);
