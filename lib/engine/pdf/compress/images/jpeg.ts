@@ -93,7 +93,7 @@ async function libraryJpeg(raster: Raster, dpi: number, isRgb: boolean, fidelity
   return isDone ? best.jpeg : progressive(raster, best);
 }
 
-/** The engine's own writer chooses scans faster than mozjpeg, but takes no CMYK. */
+/** The engine's own scans are mostly a little smaller than mozjpeg's, but it reads no CMYK. */
 async function progressive(raster: Raster, settings: Settings): Promise<Buffer> {
   const plain = raster.channels === 4 ? undefined : await encode(raster, settings, "quickest");
   const image = plain && readCoefficients(readSegments(plain).segments);
