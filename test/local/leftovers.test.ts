@@ -55,7 +55,7 @@ describe.runIf(process.platform === "linux")("in the middle of a file", () => {
     await expectNothingLeftAfter(() => server.signal("SIGKILL"), endless);
   });
 
-  it("a sandbox that is stuck in a loop ends with its parent, and so does its program", async () => {
+  it.each(["hang", "hangUnreported"])("a stuck sandbox and its program end with their parent: %s", async (act) => {
     const [env, pidFile] = [{ TMPDIR: temporaryFolder(), TSX_DISABLE_CACHE: "1" }, join(temporaryFolder(), "pid")];
     const scratch = temporaryFolder();
     const setup = {
@@ -63,7 +63,7 @@ describe.runIf(process.platform === "linux")("in the middle of a file", () => {
       scratchPrefix: `${scratch}/`,
       memoryMb: 200,
     };
-    const assignment = { run: { step: { options: { act: "hang", pidFile } } } };
+    const assignment = { run: { step: { options: { act, pidFile } } } };
     const parent = `
       const { startSandbox } = await import("${pathToFileURL(packagePath("lib/engine/sandbox/sandbox.ts"))}");
       startSandbox(${JSON.stringify(setup)}).perform(${JSON.stringify(assignment)}, { killAt: Infinity });`;
@@ -71,8 +71,6 @@ describe.runIf(process.platform === "linux")("in the middle of a file", () => {
     await expect.poll(() => existsSync(pidFile) && readFileSync(pidFile, "utf8"), PATIENCE).toMatch(/\d/);
     const program = Number(readFileSync(pidFile, "utf8"));
     const sandbox = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${program}/status`, "utf8"))[1]);
-    // A stuck sandbox cannot end a program that its parent has not heard of yet.
-    await new Promise((resolve) => setTimeout(resolve, 1000));
     await signal("SIGKILL");
     await expect
       .poll(() => [isRunning(sandbox), isRunning(program), readdirSync(scratch)], { timeout: 15_000 })

@@ -1,28 +1,23 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { EventEmitter } from "node:events";
-import { mkdtempSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
 import { MB } from "../../contract/ceilings.ts";
-
-interface Dialogue {
-  prompt: string;
-  answer(): Promise<string>;
-}
 
 export interface Invocation {
   /** Fixed words and fixed file names only: never a user's text. */
   args: readonly string[];
-  /** From `withPrivateFolder`. The program runs in it. */
+  /** A private folder. The program runs in it. */
   folder: string;
   /** In epoch milliseconds. */
   deadline: number;
   maxOutputBytes?: number;
-  /** For a secret: arguments show in the list of processes. */
-  stdin?: string;
-  /** In place of `stdin`: the input stays open until the program has printed `prompt`, and `answer` has resolved. */
-  dialogue?: Dialogue;
+  /** For a secret, since arguments show in the list of processes, or for commands to a program that waits for them. */
+  stdin?: string | Readable;
+  /** Gets the standard output as it comes. */
+  onOutput?(chunk: Buffer): void;
   /** Fixed settings, for a program that takes them only from its environment. */
   variables?: Readonly<Record<string, string>>;
   /** Ends the program once its result is no longer wanted. */
@@ -44,19 +39,22 @@ const STDERR_KEPT = 16 * 1024;
 /** Lets the sandbox count each program's memory, and end it if the process that started it dies. */
 export const programEvents = new EventEmitter<{ started: [group: number]; ended: [group: number] }>();
 
+// Both are synchronous: otherwise the next program would wait for several turns of a busy event loop.
+export const newPrivateFolder = () => mkdtempSync(join(tmpdir(), "filemill-"));
+export const removeFolder = (folder: string) => rmSync(folder, { recursive: true, force: true });
+
 export async function withPrivateFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  // Synchronous, so that the program starts before this thread turns to long work.
-  const folder = mkdtempSync(join(tmpdir(), "filemill-"));
+  const folder = newPrivateFolder();
   try {
     return await work(folder);
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    removeFolder(folder);
   }
 }
 
 /** The one way to start a program: no shell, an empty environment, and a process group that dies at the deadline. */
 export function runProgram(path: string, invocation: Invocation): Promise<ProgramExit> {
-  const { args, folder, deadline, stdin, dialogue, variables, signal, maxOutputBytes = 512 * MB } = invocation;
+  const { args, folder, deadline, stdin, onOutput, variables, signal, maxOutputBytes = 512 * MB } = invocation;
   // Ghostscript's -dSAFER still lets a document read and write TMPDIR, so point TMPDIR at the private folder.
   const child = spawn(path, args, {
     cwd: folder,
@@ -66,7 +64,7 @@ export function runProgram(path: string, invocation: Invocation): Promise<Progra
   });
   // A program may end without reading its input.
   child.stdin.on("error", () => {});
-  if (dialogue) answerPrompt(child, dialogue);
+  if (typeof stdin === "object") stdin.pipe(child.stdin);
   else child.stdin.end(stdin);
   const { pid } = child;
   if (pid) programEvents.emit("started", pid);
@@ -87,6 +85,7 @@ export function runProgram(path: string, invocation: Invocation): Promise<Progra
     outputBytes += chunk.length;
     if (outputBytes > maxOutputBytes) stop("output_limit");
     else chunks.push(chunk);
+    onOutput?.(chunk);
   });
   child.stderr.on("data", (chunk: Buffer) => {
     stderr = (stderr + chunk).slice(-STDERR_KEPT);
@@ -99,17 +98,6 @@ export function runProgram(path: string, invocation: Invocation): Promise<Progra
     clearTimeout(timer);
     signal?.removeEventListener("abort", abort);
     if (pid) programEvents.emit("ended", pid);
-  });
-}
-
-/** If `answer` fails, the input ends empty. */
-function answerPrompt({ stdin, stdout }: ChildProcessWithoutNullStreams, { prompt, answer }: Dialogue): void {
-  let printed = "";
-  stdout.on("data", async function listen(chunk: Buffer) {
-    printed = printed.slice(-prompt.length) + chunk.toString("latin1");
-    if (!printed.includes(prompt)) return;
-    stdout.off("data", listen);
-    stdin.end(await answer().catch(() => ""));
   });
 }
 

@@ -2,13 +2,19 @@ import { spawn } from "node:child_process";
 
 /**
  * Each line of input lists the process groups to end. The input closes when the parent dies, however that happens.
- * The pause lets a sandbox that is not stuck clean up first: it may have started a program that is not listed yet.
+ * The pause lets a sandbox that is not stuck clean up first. One that is stuck may have started a program that is not
+ * listed yet, so it is frozen while its children are looked up, which only Linux allows.
  */
 const SCRIPT = `
 trap '' HUP INT TERM
 while read -r line; do groups=$line; done
 command -p sleep 1
-for group in $groups; do kill -s KILL -- "-$group"; done
+for group in $groups; do
+  kill -s STOP -- "-$group" || continue
+  children=
+  read -r children < "/proc/$group/task/$group/children"
+  for each in $group $children; do kill -s KILL -- "-$each"; done
+done
 command -p rm -rf -- "$1"*
 `;
 

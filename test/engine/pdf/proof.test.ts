@@ -101,6 +101,17 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
     expect(await objections(withFont(whole), [withFont(whole)])).toEqual([false]);
   });
 
+  test("of later candidates is the same run, and none is judged by the pages of the one before", async () => {
+    const { started, forInput } = programsInTest();
+    const opinion = opinionOn(report());
+    onTestFinished(() => opinion.end());
+    await opinion.drawnInput;
+    const verdicts = [];
+    for (const bytes of [report(), report({ decode: "/Decode [1 0]" }), report(), Buffer.from("%PDF-1.4\n")])
+      verdicts.push(await opinion.objectsTo(bytes, fidelityAt(LEVELS.strong)));
+    expect([verdicts, started.length]).toEqual([[false, true, false, true], forInput]);
+  });
+
   test.each([false, true])("ends if no candidate comes; after the input is drawn: %s", async (isLate) => {
     const { started, running, forInput } = programsInTest();
     const opinion = opinionOn(report());
@@ -110,11 +121,12 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
   });
 
   test("gives a candidate a new run if the one that waited has died", async () => {
-    const { started } = programsInTest();
+    const { started, running } = programsInTest();
     const opinion = opinionOn(report());
+    onTestFinished(() => opinion.end());
     await opinion.drawnInput;
     killGroup(started.at(-1));
-    await opinion.firstRun;
+    await expect.poll(() => running.size).toBe(0);
     const objectsTo = (bytes) => opinion.objectsTo(bytes, fidelityAt(LEVELS.strong));
     expect([await objectsTo(report()), await objectsTo(report({ decode: "/Decode [1 0]" }))]).toEqual([false, true]);
   });

@@ -30,6 +30,10 @@ const acts = {
   startUnreported(pidFile) {
     writeFileSync(pidFile, String(spawn("/bin/sleep", ["30"], { detached: true, stdio: "ignore" }).pid));
   },
+  hangUnreported(pidFile) {
+    acts.startUnreported(pidFile);
+    for (const until = Date.now() + 30_000; Date.now() < until; );
+  },
   hang(pidFile) {
     const { pid } = spawn("/bin/sleep", ["30"], { detached: true, stdio: "ignore" });
     writeFileSync(`${tmpdir()}/plain.pdf`, "secret");

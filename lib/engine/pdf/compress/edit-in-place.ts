@@ -3,7 +3,7 @@ import type { WorkContext } from "../../work-context.ts";
 import { liftInlineImages } from "../content/lift-inline-images.ts";
 import { mergeEqual } from "../content/merge-equal.ts";
 import { isDict, isStream, reachable, type Stream } from "../file/objects.ts";
-import { writePdf } from "../file/write.ts";
+import { writePdfTightly } from "../file/write.ts";
 import type { Candidate } from "./candidate.ts";
 import type { Fidelity } from "./fidelity.ts";
 import type { Change, Pass } from "./pass.ts";
@@ -92,7 +92,7 @@ export async function editInPlace(
 
   // JBIG2 came with PDF 1.4.
   const version = document.version < "1.4" && !pass.standards.isOldPrint ? "1.4" : document.version;
-  const bytes = writePdf({ ...document, version }, { objectStreams, deflate: new Deflater(context.deadline).now });
+  const bytes = await writePdfTightly({ ...document, version }, objectStreams, new Deflater(context.deadline));
   return { bytes, fidelity, changes: pass.changes, unshrunkBytes: unshrunkBytes(pass, fontsBefore) };
 }
 

@@ -1,24 +1,14 @@
 import { deflateSync } from "node:zlib";
 import { type Bytes, copyInto, inRow, MAX_WHOLE_BYTES } from "../../bytes.ts";
+import type { Deflater } from "../../codecs/deflate/deflater.ts";
 import { FILTER } from "../../codecs/png/filters.ts";
 import type { Encryption } from "./encryption.ts";
-import {
-  type Container,
-  Dict,
-  dictOf,
-  isColourSpace,
-  isContainer,
-  reachable,
-  Stream,
-  streamOf,
-  type Value,
-} from "./objects.ts";
+import { inObjectStreams, packingGroups } from "./object-streams.ts";
+import { type Container, Dict, dictOf, isColourSpace, isContainer, reachable, Stream } from "./objects.ts";
 import { predictPng } from "./predictors.ts";
 import type { PdfDocument } from "./read.ts";
 import { type Spelling, spellContents } from "./syntax.ts";
 
-/** A viewer inflates a whole object stream to reach one member, so each stream is kept small. */
-const OBJECT_STREAM_BYTES = 512 * 1024;
 /** Text is joined into chunks of about this length, because encoding each object separately is slow. */
 const TEXT_CHUNK = 16 * 1024;
 const MAX_INLINE_DEPTH = 64;
@@ -35,6 +25,20 @@ export interface Layout {
  * streams' data, so it costs neither memory nor disk until it is read. Later edits of the document do not change it.
  */
 export function writePdf(document: PdfDocument, { objectStreams = false, deflate = deflateSync }: Layout = {}): Bytes {
+  const { packs, finish } = draftOf(document, objectStreams);
+  for (const pack of packs) pack.store(deflate(pack.data), "FlateDecode");
+  return finish(deflate);
+}
+
+/** Like `writePdf`, but both threads deflate. The document must not change meanwhile. */
+export async function writePdfTightly(document: PdfDocument, objectStreams: boolean, deflater: Deflater) {
+  const { packs, finish } = draftOf(document, objectStreams);
+  await Promise.all(packs.map(async (pack) => pack.store(await deflater.soon(pack.data), "FlateDecode")));
+  return finish(deflater.now);
+}
+
+/** Numbers the objects. `packs` are the object streams, which the caller deflates before it calls `finish`. */
+function draftOf(document: PdfDocument, objectStreams: boolean) {
   const { encryption } = document;
   const trailer = new Dict(document.trailer).assign({ Encrypt: encryption && new Dict(encryption.dict) });
   const handler = trailer.dict("Encrypt");
@@ -42,23 +46,23 @@ export function writePdf(document: PdfDocument, { objectStreams = false, deflate
   for (const part of handler ? reachable(handler) : []) if (part instanceof Dict) part.indirect = part === handler;
   const standsAlone = (object: Container) => !objectStreams || object instanceof Stream || object === handler;
   const indirect = indirectObjects(trailer);
-  const [packed, alone] = [byKind(indirect.filter((object) => !standsAlone(object))), indirect.filter(standsAlone)];
+  const groups = packingGroups(indirect.filter((object) => !standsAlone(object)));
+  const alone = indirect.filter(standsAlone);
   const numbers = new Map<Container, number>();
-  for (const object of packed.concat(alone)) numbers.set(object, numbers.size + 1);
+  for (const group of [...groups, alone]) for (const object of group) numbers.set(object, numbers.size + 1);
   const spelling = { numberOf: (container: Container) => numbers.get(container), encrypt: undefined };
+  const packs = inObjectStreams(groups, spelling);
 
-  const file = new FileBody(objectStreams && document.version < "1.5" ? "1.5" : document.version, spelling);
-  const batches = inBatches(packed.map((object) => spellContents(object, spelling)));
-  for (const [index, batch] of batches.entries()) {
-    for (const position of batch.keys()) file.entries.push([2, numbers.size + 1 + index, position]);
+  function finish(deflate: (data: Buffer) => Buffer): Bytes {
+    const file = new FileBody(objectStreams && document.version < "1.5" ? "1.5" : document.version, spelling);
+    for (const [index, pack] of packs.entries()) {
+      const members = pack.number("N") ?? 0;
+      for (let position = 0; position < members; position++) file.entries.push([2, numbers.size + 1 + index, position]);
+    }
+    for (const object of [...alone, ...packs]) file.add(object, object === handler ? undefined : encryption);
+    return objectStreams ? file.endWithStream(trailer, deflate) : file.endWithTable(trailer);
   }
-  for (const object of alone) file.add(object, object === handler ? undefined : encryption);
-  let first = 1;
-  for (const batch of batches) {
-    file.add(objectStream(batch, first, deflate), encryption);
-    first += batch.length;
-  }
-  return objectStreams ? file.endWithStream(trailer, deflate) : file.endWithTable(trailer);
+  return { packs, finish };
 }
 
 /** What must be an indirect object: streams, dictionaries that were indirect, and anything shared or very deep. */
@@ -81,44 +85,6 @@ function indirectObjects(trailer: Dict): Container[] {
     }
   }
   return containers.filter((container) => numbered.has(container));
-}
-
-/** Groups objects by kind, because similar objects deflate better side by side. */
-function byKind(objects: Container[]): Container[] {
-  const kinds = new Map<Value, Container[]>();
-  for (const object of objects) {
-    const kind = Array.isArray(object) ? "[]" : object.has("P") && object.has("S") ? "tag" : kindOf(object);
-    const group = kinds.get(kind);
-    if (group) group.push(object);
-    else kinds.set(kind, [object]);
-  }
-  return [...kinds.values()].flat();
-}
-
-const kindOf = (dict: Dict) => dict.name("Type") ?? dict.name("Subtype") ?? "";
-
-function inBatches(texts: string[]): string[][] {
-  const batches: string[][] = [];
-  let size = Infinity;
-  for (const text of texts) {
-    if (size > OBJECT_STREAM_BYTES) {
-      batches.push([]);
-      size = 0;
-    }
-    batches.at(-1)?.push(text);
-    size += text.length + 12;
-  }
-  return batches;
-}
-
-function objectStream(members: string[], first: number, deflate: (data: Buffer) => Buffer): Stream {
-  let [header, offset] = ["", 0];
-  for (const [index, member] of members.entries()) {
-    header += `${first + index} ${offset} `;
-    offset += member.length;
-  }
-  const data = deflate(Buffer.from(header + members.join(""), "latin1"));
-  return streamOf(data, { Type: "ObjStm", N: members.length, First: header.length, Filter: "FlateDecode" });
 }
 
 class FileBody {

@@ -1,18 +1,17 @@
 import { readDirectories, TAG } from "../../../image/read/tiff-directories.ts";
-import type { PageSample } from "../../../programs/ghostscript.ts";
+import { type PageSample, REDUCTION } from "../../../programs/ghostscript-drawer.ts";
 import type { Page } from "../../pages/pages.ts";
 import type { Raster } from "../images/raster.ts";
 import { similarity, viewOf } from "../images/similarity.ts";
 
 /** Pages are drawn at this resolution and then averaged down, since Ghostscript samples images without smoothing. */
 const DPI = 120;
-const REDUCTION = 3;
 const MAX_PAGE_PIXELS = 4_000_000;
 
 /** How to draw the pages at these ascending, zero-based indices. */
 export function sampleOf(pages: Page[], indices: number[]): PageSample {
   const largest = Math.max(...indices.map((index) => (pages[index]?.width ?? 0) * (pages[index]?.height ?? 0)));
-  return { indices, dpi: Math.min(DPI, 72 * Math.sqrt(MAX_PAGE_PIXELS / largest)), reduction: REDUCTION };
+  return { indices, dpi: Math.min(DPI, 72 * Math.sqrt(MAX_PAGE_PIXELS / largest)) };
 }
 
 /** Undefined if any page was not drawn. */

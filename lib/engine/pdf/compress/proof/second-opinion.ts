@@ -1,5 +1,6 @@
 import type { Bytes } from "../../../bytes.ts";
-import { extractedText, type PageSample, pagesAsTiffs, pagesOfTwoAsTiffs } from "../../../programs/ghostscript.ts";
+import { extractedText } from "../../../programs/ghostscript.ts";
+import { GhostscriptDrawer, type PageSample } from "../../../programs/ghostscript-drawer.ts";
 import { decryptedPdf } from "../../../programs/qpdf.ts";
 import type { WorkContext } from "../../../work-context.ts";
 import { readPdf } from "../../file/read.ts";
@@ -22,10 +23,7 @@ export class SecondOpinion {
   private readonly sample: PageSample;
   /** Undefined if Ghostscript is missing, cannot draw the input, or has no page to draw. Never rejects. */
   private readonly drawnInput: Promise<Raster[] | undefined>;
-  /** The run that draws the input, and then waits for one candidate. Gives that candidate's pages. Never rejects. */
-  private readonly firstRun: Promise<Buffer[] | undefined>;
-  /** Set only while the first run waits. */
-  private giveToFirstRun?: (candidate: Bytes | undefined) => void;
+  private readonly drawers: GhostscriptDrawer[] = [];
   private rewritten?: Promise<Bytes>;
 
   /** Starts drawing the input, which must not have been edited yet. */
@@ -35,30 +33,18 @@ export class SecondOpinion {
     this.illustrated = survey.illustrated;
     this.isPortfolio = document.catalog.has("Collection");
     this.sample = sampleOf(pages, context.programs.gs ? pagesToDraw(pages, survey) : []);
-    let setInput: (tiffs?: Buffer[]) => void = () => {};
-    this.drawnInput = new Promise<Buffer[] | undefined>((resolve) => {
-      setInput = resolve;
-    })
-      .then(rastersOf)
-      .catch(() => undefined);
-    this.firstRun = this.drawInputAndWait(setInput)
-      .catch(() => undefined)
-      .finally(() => {
-        this.giveToFirstRun = undefined;
-        setInput();
-      });
+    const drawing = this.sample.indices.length > 0 ? this.draw(this.reference()) : Promise.resolve(undefined);
+    this.drawnInput = drawing.catch(() => undefined);
   }
 
-  /** Must be called. Resolves once the Ghostscript that draws the input has exited. */
+  /** Must be called. Resolves once Ghostscript and qpdf have exited. */
   async end(): Promise<void> {
-    await this.drawnInput;
-    this.giveToFirstRun?.(undefined);
-    await this.firstRun;
+    await Promise.all([...this.drawers.map((drawer) => drawer.end()), this.drawnInput]);
   }
 
   /** Whether the candidate looks different. False also if Ghostscript did not draw the input, or ran out of time. */
   async objectsTo(candidate: Bytes, fidelity: Fidelity): Promise<boolean> {
-    const [before, after] = await Promise.all([this.drawnInput, this.draw(candidate).then(rastersOf)]);
+    const [before, after] = await Promise.all([this.drawnInput, this.draw(candidate)]);
     if (!before || (!after && Date.now() >= this.context.deadline)) return false;
     const least = (page: number) => Math.max(fidelity.pageSimilarity, this.illustrated.has(page) ? 0 : TEXT_SIMILARITY);
     return before.some((page, place) => pageSimilarity(page, after?.[place]) < least(this.sample.indices[place] ?? 0));
@@ -71,23 +57,13 @@ export class SecondOpinion {
     return before !== undefined && before === after;
   }
 
-  private async drawInputAndWait(setInput: (tiffs: Buffer[]) => void): Promise<Buffer[] | undefined> {
-    if (this.sample.indices.length === 0) return undefined;
-    const next = (tiffs: Buffer[]) =>
-      new Promise<Bytes | undefined>((resolve) => {
-        this.giveToFirstRun = resolve;
-        setInput(tiffs);
-      });
-    return pagesOfTwoAsTiffs(await this.reference(), next, this.sample, this.context);
-  }
-
-  /** A candidate that is ready before the input is drawn does not wait for that, but gets a run of its own. */
-  private async draw(candidate: Bytes): Promise<Buffer[] | undefined> {
-    const { giveToFirstRun, sample, context } = this;
-    if (!giveToFirstRun) return sample.indices.length > 0 ? pagesAsTiffs(candidate, sample, context) : undefined;
-    this.giveToFirstRun = undefined;
-    giveToFirstRun(candidate);
-    return this.firstRun;
+  /** Ghostscript starts while the PDF is being made ready. No PDF waits for another to be drawn. */
+  private async draw(pdf: Bytes | Promise<Bytes>): Promise<Raster[] | undefined> {
+    const { programs, deadline } = this.context;
+    if (!programs.gs || this.sample.indices.length === 0) return undefined;
+    const drawer = this.drawers.find(({ isFree }) => isFree) ?? new GhostscriptDrawer(programs.gs, deadline);
+    if (!this.drawers.includes(drawer)) this.drawers.push(drawer);
+    return rastersOf(await drawer.draw(pdf, this.sample));
   }
 
   /** The input as qpdf rewrites it, so that a mistake in this engine's parser shows as a difference. */

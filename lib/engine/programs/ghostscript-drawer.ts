@@ -1,0 +1,101 @@
+import { randomUUID } from "node:crypto";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { PassThrough } from "node:stream";
+import type { Bytes } from "../bytes.ts";
+import { writeBytes } from "../files.ts";
+import { AS_SHOWN } from "./ghostscript.ts";
+import { newPrivateFolder, removeFolder, runProgram } from "./run-program.ts";
+
+/** Each side of a drawing is reduced this many times, by averaging. */
+export const REDUCTION = 3;
+
+const DEVICE = ["-sDEVICE=tiffscaled24", "-sCompression=none", "-dMaxStripSize=0", `-dDownScaleFactor=${REDUCTION}`];
+const LOOK = [...AS_SHOWN, "-dUseFastColor", "-dGridFitTT=0", "-dUseCropBox"];
+const FILES = ["--permit-file-read=in.pdf", "-o", "page%09d"];
+/** Runs each line of input as it comes. Given `-` for a file, Ghostscript would first wait for the input's end. */
+const OBEY_INPUT = "{ (%stdin) (r) file 65535 string readline not { quit } if cvx exec } loop";
+const ARGS = ["-q", "-dSAFER", ...DEVICE, ...LOOK, ...FILES, "-c", OBEY_INPUT];
+
+/** The pages to draw, and at what resolution before they are reduced. `indices` count from 0 and must be ascending. */
+export interface PageSample {
+  indices: number[];
+  dpi: number;
+}
+
+/**
+ * A Ghostscript that starts at once, and then draws one PDF after another. Starting takes as long as drawing a page.
+ * Give it only PDFs that the engine or qpdf wrote, and only those of one task.
+ */
+export class GhostscriptDrawer {
+  private readonly folder = newPrivateFolder();
+  private readonly commands = new PassThrough();
+  private readonly stop = new AbortController();
+  /** Printed after each PDF. Random, since a document can make Ghostscript print text. */
+  private readonly doneMark = randomUUID();
+  private readonly exited: Promise<void>;
+  private hasExited = false;
+  private printed = "";
+  private isBusy = false;
+  private finish?: (isDrawn: boolean) => void;
+
+  constructor(gs: string, deadline: number) {
+    const { folder, commands, stop } = this;
+    const onOutput = (chunk: Buffer) => {
+      this.printed = this.printed.slice(1 - this.doneMark.length) + chunk.toString("latin1");
+      if (this.printed.includes(this.doneMark)) this.finish?.(true);
+    };
+    const onExit = () => {
+      this.hasExited = true;
+      this.finish?.(false);
+    };
+    const invocation = { args: ARGS, folder, deadline, stdin: commands, onOutput, signal: stop.signal };
+    this.exited = runProgram(gs, invocation).then(onExit, onExit);
+  }
+
+  get isFree(): boolean {
+    return !this.hasExited && !this.isBusy;
+  }
+
+  /** Uncompressed single-strip RGB TIFFs. Undefined if any page is missing. Call it only if the drawer is free. */
+  async draw(pdf: Bytes | Promise<Bytes>, sample: PageSample): Promise<Buffer[] | undefined> {
+    this.isBusy = true;
+    try {
+      const tiffs = (await this.run(await pdf, sample)) ? this.takePages() : undefined;
+      return tiffs?.length === sample.indices.length ? tiffs : undefined;
+    } finally {
+      this.isBusy = false;
+    }
+  }
+
+  /** Must be called. Resolves once Ghostscript has exited. */
+  async end(): Promise<void> {
+    this.stop.abort();
+    await this.exited;
+    removeFolder(this.folder);
+  }
+
+  /** False if Ghostscript exits before it has finished. */
+  private async run(pdf: Bytes, { indices, dpi }: PageSample): Promise<boolean> {
+    if (this.hasExited) return false;
+    writeBytes(join(this.folder, "in.pdf"), pdf);
+    const [resolution, pages] = [dpi.toFixed(3), indices.map((index) => index + 1)];
+    this.commands.write(
+      `<< /HWResolution [${resolution} ${resolution}] >> setpagedevice /PageList (${pages}) def ` +
+        `(in.pdf) run (${this.doneMark}) print flush\n`,
+    );
+    return new Promise((resolve) => {
+      this.finish = resolve;
+    });
+  }
+
+  private takePages(): Buffer[] {
+    const names = readdirSync(this.folder).filter((name) => name.startsWith("page"));
+    return names.sort().map((name) => {
+      const path = join(this.folder, name);
+      const tiff = readFileSync(path);
+      rmSync(path);
+      return tiff;
+    });
+  }
+}
