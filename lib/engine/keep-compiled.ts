@@ -1,11 +1,17 @@
 // V8 discards the machine code that it compiled for a class once no instance is left, as happens between two tasks.
 // The next task then runs slowly until the same code is compiled again. One blank instance prevents that.
 import { createHash } from "node:crypto";
+import { runEvents } from "./second-thread.ts";
 
-// To V8, the Buffers that native code such as sharp makes are a class of their own. A digest keeps that class alive.
-const blanks: object[] = [createHash("sha256").digest()];
+const blanks = new Map<() => object, object>();
 
 /** Call once, as the module of a class with hot methods loads. The instance must hold no user's data. */
-export function keepCompiledFor(blank: object): void {
-  blanks.push(blank);
+export function keepCompiledFor(newBlank: () => object): void {
+  blanks.set(newBlank, newBlank());
 }
+
+// To V8, a class becomes another once a field first holds a fraction. A new blank is of that class.
+runEvents.on("ended", () => [...blanks.keys()].forEach(keepCompiledFor));
+
+// The Buffers that native code such as sharp makes are a class of their own too.
+keepCompiledFor(() => createHash("sha256").digest());

@@ -106,4 +106,4 @@ export class BitReader {
   }
 }
 
-keepCompiledFor(new BitReader(Buffer.of()));
+keepCompiledFor(() => new BitReader(Buffer.of()));

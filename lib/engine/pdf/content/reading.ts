@@ -98,4 +98,4 @@ export const describeParameters = (parameters: Dict) =>
     .sort()
     .join();
 
-keepCompiledFor(new Reading({ own: [], outer: [], depth: 0 }));
+keepCompiledFor(() => new Reading({ own: [], outer: [], depth: 0 }));

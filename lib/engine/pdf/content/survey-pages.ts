@@ -14,4 +14,4 @@ export function surveyPages(pages: Page[], deadline: number, pageLimit = Infinit
 /** Whether a tiling pattern or a Type 3 font may draw with resources of the content that uses it. */
 export const borrowsResources = (patternOrFont: Dict) => new Surveyor(Infinity, Infinity).borrows(patternOrFont);
 
-keepCompiledFor(new Surveyor(0, 0));
+keepCompiledFor(() => new Surveyor(0, 0));

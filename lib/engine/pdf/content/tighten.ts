@@ -284,4 +284,4 @@ const isTranslation = (matrix: Value[]) => matrix[0] === 1 && matrix[1] === 0 &&
 
 const withoutZeros = (items: Value[]) => items.filter((item) => item !== 0);
 
-keepCompiledFor(new Tightener({ grid: 0 }, true));
+keepCompiledFor(() => new Tightener({ grid: 0 }, true));

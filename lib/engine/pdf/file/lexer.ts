@@ -291,4 +291,4 @@ function unescaped(body: Buffer): Buffer {
   return result.subarray(0, length);
 }
 
-keepCompiledFor(new Lexer(Buffer.of()));
+keepCompiledFor(() => new Lexer(Buffer.of()));

@@ -150,6 +150,6 @@ export function mapChildren(container: Container, change: (child: Value) => Valu
   }
 }
 
-keepCompiledFor(new Ref(0));
-keepCompiledFor(new Dict());
-keepCompiledFor(new Stream());
+keepCompiledFor(() => new Ref(0));
+keepCompiledFor(() => new Dict());
+keepCompiledFor(() => new Stream());

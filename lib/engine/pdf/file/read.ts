@@ -194,4 +194,4 @@ class ObjectReader {
   }
 }
 
-keepCompiledFor(new ObjectReader(Buffer.of(), {} as CrossReference, false));
+keepCompiledFor(() => new ObjectReader(Buffer.of(), {} as CrossReference, false));
