@@ -8,7 +8,16 @@ import { deflateHard, TOO_SHORT } from "./deflate-hard.ts";
 /** A task's budget for `deflateHard`: about a second's work. Later streams get zlib, off the main thread. */
 const HARD_BYTES = 2.5 * MB;
 const LONGEST_HARD = MB;
-const LONGEST_HARD_PICTURE = 32 * 1024;
+/** Past this, only zlib's usual level is quick enough. */
+const LONGEST_THOROUGH = 4 * MB;
+const SMALL_PICTURE = 32 * 1024;
+/**
+ * A picture whose estimate is above this share of its size has short matches, among which `deflateHard` chooses better
+ * and sooner than zlib's best level. A flatter one has long matches, which zlib finds better.
+ */
+const BUSY_PICTURE = 0.1;
+/** Trying hard seldom takes a picture below this share of its size at zlib's usual level. */
+const BEYOND_EFFORT = { busy: 0.9, flat: 0.8 };
 const SAMPLE = 16 * 1024;
 const SAMPLES = 8;
 
@@ -41,9 +50,13 @@ export class Deflater {
     if (data.length >= TOO_SHORT) this.hard(data)?.catch(() => {});
   }
 
-  /** On all but small pictures, `deflateHard` takes twice zlib's time to gain under 1%. */
-  async picture(rows: Buffer): Promise<Buffer> {
-    return rows.length <= LONGEST_HARD_PICTURE ? this.soon(rows) : deflateInPool(rows, this.zlibOptions(rows));
+  /** `estimate` is from `estimateDeflated`. */
+  async picture(rows: Buffer, estimate: number): Promise<Buffer> {
+    if (rows.length <= SMALL_PICTURE) return this.soon(rows);
+    const options = this.zlibOptions(rows);
+    if (options.level === 9 && isBusy(rows, estimate)) return asBuffer(await deflatedHard(new Uint8Array(rows)));
+    // Level 9 takes over twice as long as level 8, to gain about 1%.
+    return deflateInPool(rows, { ...options, level: Math.min(8, options.level) });
   }
 
   private hard(data: Buffer): Promise<Uint8Array> | undefined {
@@ -61,8 +74,20 @@ export class Deflater {
   }
 
   private zlibOptions(data: Buffer) {
-    return { level: Date.now() > this.deadline ? 3 : data.length > 4 * MB ? 6 : 9, memLevel: 9 };
+    return { level: Date.now() > this.deadline ? 3 : data.length > LONGEST_THOROUGH ? 6 : 9, memLevel: 9 };
   }
+}
+
+const isBusy = (rows: Buffer, estimate: number) => estimate > BUSY_PICTURE * rows.length;
+
+/** Whether `Deflater.picture` has a chance of giving fewer bytes than `toBeat`. A quick trial settles doubts. */
+export async function mayDeflateBelow(rows: Buffer, estimate: number, toBeat: number): Promise<boolean> {
+  if (estimate <= toBeat) return true;
+  // Estimates run high, by up to a half for the flattest pictures.
+  if (estimate / 2 >= toBeat) return false;
+  if (rows.length <= SMALL_PICTURE || rows.length > LONGEST_THOROUGH) return true;
+  const { length } = await deflateInPool(rows, { level: 6, memLevel: 9 });
+  return length * BEYOND_EFFORT[isBusy(rows, estimate) ? "busy" : "flat"] < toBeat;
 }
 
 /** Estimates the deflated size of `data` from evenly spaced samples. */

@@ -1,3 +1,4 @@
+import { choosePalette } from "../../kernels/compiled.ts";
 import { type Picture, signedWordsOf } from "../../pixels/picture.ts";
 
 const SLOT_BITS = 17;
@@ -20,6 +21,10 @@ export function histogramOf(picture: Picture, keepHidden = false): Histogram {
     if (histogram) return histogram;
   }
 }
+
+/** The best palette of at most `size` entries. */
+export const paletteFor = ({ colours, counts }: Histogram, size: number) =>
+  colours.length <= size ? colours : new Uint32Array(choosePalette(colours, counts, size).buffer);
 
 /** The picture's colours, if a palette can hold them all. */
 export function exactColours(picture: Picture): Uint32Array | undefined {

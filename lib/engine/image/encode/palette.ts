@@ -1,5 +1,4 @@
-import { paletteChooser } from "../../codecs/palette/choose-palette.ts";
-import { exactColours, histogramOf } from "../../codecs/palette/histogram.ts";
+import { exactColours, type Histogram, histogramOf, paletteFor } from "../../codecs/palette/histogram.ts";
 import { expanded, type Indexed, remapped, remappedInRuns } from "../../codecs/palette/remap.ts";
 import type { Picture } from "../../pixels/picture.ts";
 import { worstRegion } from "../search/distortion.ts";
@@ -53,11 +52,11 @@ export function paletteEncoding(
   // Fewer colours mean more banding and colour shifts, so strictness rises. At 256 colours it is 1.
   const strictnessAt = (setting: number) =>
     (PALETTE_STRICTNESS * subject.strictness) ** Math.min(1, Math.max(0, FULL - setting) / (2 * STEPS_PER_BIT));
-  let choose: ((size: number) => Uint32Array) | undefined;
+  let histogram: Histogram | undefined;
   const palettes = new Map<number, Uint32Array>();
   const paletteAt = (setting: number) => {
-    choose ??= paletteChooser(histogramOf(picture));
-    if (!palettes.has(setting)) palettes.set(setting, choose(coloursAt(setting)));
+    histogram ??= histogramOf(picture);
+    if (!palettes.has(setting)) palettes.set(setting, paletteFor(histogram, coloursAt(setting)));
     return palettes.get(setting)!;
   };
   const reducedAt = (setting: number, pixels: Picture) =>

@@ -17,6 +17,8 @@ const DOUBTFUL_QUALITY = 84;
 /** In bytes. Below this, the extra tables of a progressive JPEG cost more than they save. */
 const WORTH_PROGRESSIVE = 12_000;
 const CLOSE_ENOUGH = 3;
+/** The search seldom gets below this share of the size at the mode's lowest quality. */
+const BEYOND_SEARCHING = 0.75;
 const SAMPLE_SQUARES = 3;
 /** A JPEG's MCU is 16 pixels square. A sample aligned to that grid is coded as it will be in the whole picture. */
 const UNIT = 16;
@@ -78,6 +80,11 @@ export async function fittingJpeg(raster: Raster, dpi: number, isRgb: boolean, f
   const own = suitsTrellis ? await trellisJpeg(raster, await judgeOf(raster, dpi), aim) : undefined;
   const jpeg = own ?? (await libraryJpeg(raster, dpi, isRgb, fidelity));
   return jpeg && marked(jpeg, fidelity);
+}
+
+/** A rough lower bound on the size of `fittingJpeg`, for a tenth of its time. */
+export async function leastJpegBytes(raster: Raster, { leastQuality }: Fidelity): Promise<number> {
+  return BEYOND_SEARCHING * (await encode(raster, { quality: leastQuality, fullColour: false })).length;
 }
 
 /** One quality for the whole picture, found on a sample. */

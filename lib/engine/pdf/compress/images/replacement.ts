@@ -1,13 +1,13 @@
 import { MB } from "../../../../contract/ceilings.ts";
-import { estimateDeflated } from "../../../codecs/deflate/deflater.ts";
+import { estimateDeflated, mayDeflateBelow } from "../../../codecs/deflate/deflater.ts";
 import { encodeJbig2 } from "../../../codecs/jbig2/jbig2.ts";
 import { packBits } from "../../../codecs/pack-bits.ts";
 import type { Entries, Value } from "../../file/objects.ts";
 import { isLossy } from "../fidelity.ts";
 import type { Pass } from "../pass.ts";
 import { bytesOfLayers, type Layers } from "../scans/layers.ts";
-import { bestFlateInput, type FlateInput } from "./flate-image.ts";
-import { fittingJpeg, levelOf } from "./jpeg.ts";
+import { bestFlateInput } from "./flate-image.ts";
+import { fittingJpeg, leastJpegBytes, levelOf } from "./jpeg.ts";
 import { loadBilevel, loadRaster } from "./load.ts";
 import { isBilevel, type PdfImage, type Use } from "./pdf-image.ts";
 import { isSameSize, type Raster } from "./raster.ts";
@@ -85,11 +85,7 @@ async function exactReplacement(pixels: Pixels, image: PdfImage, use: Use, toBea
   if (pixels.channels === 1 && !use.isMask && !use.isPaired && !image.palette && isAll(pixels, 0, 255)) {
     return bilevel(pixels, entriesFor(pixels, image), pass);
   }
-  const rows = flateInputOf(pixels, image, use);
-  // Estimates run high, by up to a half for the flattest pictures.
-  return rows.estimate / 2 < Math.min(toBeat, image.stream.stored.length)
-    ? deflated(rows, pixels, image, "image_repacked", pass)
-    : undefined;
+  return deflated(pixels, image, use, "image_repacked", Math.min(toBeat, image.stream.stored.length), pass);
 }
 
 async function lossyReplacement(
@@ -110,21 +106,30 @@ async function lossyReplacement(
   const isDrawing = !image.codec && flatShare(whole ?? pixels) >= DRAWING;
   // Viewers divide a matted picture by its mask, which magnifies any error along a drawing's edges. So no JPEG.
   if (use.isPaired && (isDrawing || use.isMask)) {
-    return keepsSize ? undefined : deflated(flateInputOf(pixels, image, use), pixels, image, kind, pass);
+    return keepsSize ? undefined : deflated(pixels, image, use, kind, Infinity, pass);
   }
+  const asJpeg = async () => {
+    const data = await fittingJpeg(pixels, dpi, image.isRgb, fidelity);
+    return data && ({ data, kind, entries: { ...entriesFor(pixels, image), Filter: "DCTDecode" } } as const);
+  };
+  const asDrawing = async (toBeat: number) => {
+    const isGrey = pixels.channels === 1 && !use.isMask && !image.isRemapped;
+    const shades = isGrey ? "grey" : image.isRgb && pixels.channels === 3 ? "rgb" : "other";
+    const simple = { ...(await simplified(pixels, dpi, shades, fidelity)), space: pixels.space };
+    return deflated(simple, image, use, kind, toBeat, pass);
+  };
   const mayBeJpeg = [1, 3, 4].includes(pixels.channels) && (!use.isMask || image.codec !== undefined);
-  const data = mayBeJpeg ? await fittingJpeg(pixels, dpi, image.isRgb, fidelity) : undefined;
-  const jpeg = data && ({ data, kind, entries: { ...entriesFor(pixels, image), Filter: "DCTDecode" } } as const);
-  if (jpeg && !isDrawing) return jpeg;
+  if (!mayBeJpeg) return asDrawing(Infinity);
+  if (!isDrawing) return (await asJpeg()) ?? asDrawing(Infinity);
 
+  // The likelier winner goes first, since the other can then often be ruled out by its lower bound.
+  const leastDrawing = leastDeflated(pixels);
+  const surelyWins = (await leastJpegBytes(pixels, fidelity)) / WORTH_RINGING;
+  const early = leastDrawing < surelyWins ? await asDrawing(Infinity) : undefined;
+  if (early && bytesOf(early) < surelyWins) return early;
+  const jpeg = await asJpeg();
   const toBeat = jpeg ? jpeg.data.length / WORTH_RINGING : Infinity;
-  if (jpeg && leastDeflated(pixels) > toBeat) return jpeg;
-  const isGrey = pixels.channels === 1 && !use.isMask && !image.isRemapped;
-  const shades = isGrey ? "grey" : image.isRgb && pixels.channels === 3 ? "rgb" : "other";
-  const simple = { ...(await simplified(pixels, dpi, shades, fidelity)), space: pixels.space };
-  const rows = flateInputOf(simple, image, use);
-
-  const drawing = rows.estimate / 1.5 < toBeat ? await deflated(rows, simple, image, kind, pass) : undefined;
+  const drawing = early ?? (leastDrawing > toBeat ? undefined : await asDrawing(toBeat));
   return drawing && bytesOf(drawing) < toBeat ? drawing : jpeg;
 }
 
@@ -133,22 +138,24 @@ function inFewestChannels(raster: Raster, { space, isRemapped }: PdfImage, use: 
   return grey ? { ...grey, space: "DeviceGray" } : { ...raster, space };
 }
 
-const flateInputOf = (pixels: Pixels, { isRemapped }: PdfImage, { isMask, isPaired }: Use) =>
-  bestFlateInput(pixels, isMask || isPaired || isRemapped ? undefined : pixels.space);
-
 function entriesFor({ width, height, space }: Pixels, { stream, isRemapped }: PdfImage): Entries {
   const Decode = isRemapped ? stream.get("Decode") : undefined;
   return { Width: width, Height: height, ColorSpace: space, BitsPerComponent: 8, Decode };
 }
 
+/** Undefined if it has no chance of taking fewer bytes than `toBeat`. */
 async function deflated(
-  { rows, entries }: FlateInput,
   pixels: Pixels,
   image: PdfImage,
+  use: Use,
   kind: Replacement["kind"],
+  toBeat: number,
   pass: Pass,
 ) {
-  const data = await pass.deflater.picture(rows);
+  const mayIndex = !use.isMask && !use.isPaired && !image.isRemapped;
+  const { rows, estimate, entries } = bestFlateInput(pixels, mayIndex ? pixels.space : undefined);
+  if (!(await mayDeflateBelow(rows, estimate, toBeat))) return undefined;
+  const data = await pass.deflater.picture(rows, estimate);
   return { data, kind, entries: { ...entriesFor(pixels, image), ...entries, Filter: "FlateDecode" } };
 }
 
@@ -158,7 +165,8 @@ async function bilevel(raster: Raster, entries: Entries, { standards, deflater }
     ({ data, kind: "image_repacked", entries: { ...entries, BitsPerComponent: 1, Filter } }) as const;
   const rows = packBits(raster.data, raster.width, 1);
   const jbig2 = standards.isOldPrint ? undefined : encodeJbig2(rows, raster);
-  if (jbig2 && jbig2.length < estimateDeflated(rows) * 0.7) return as(jbig2, "JBIG2Decode");
-  const flate = await deflater.picture(rows);
+  const estimate = estimateDeflated(rows);
+  if (jbig2 && jbig2.length < estimate * 0.7) return as(jbig2, "JBIG2Decode");
+  const flate = await deflater.picture(rows, estimate);
   return jbig2 && jbig2.length < flate.length ? as(jbig2, "JBIG2Decode") : as(flate, "FlateDecode");
 }

@@ -1,7 +1,6 @@
 import { estimateDeflated } from "../../../codecs/deflate/deflater.ts";
 import { packBits } from "../../../codecs/pack-bits.ts";
-import { paletteChooser } from "../../../codecs/palette/choose-palette.ts";
-import { histogramOf } from "../../../codecs/palette/histogram.ts";
+import { histogramOf, paletteFor } from "../../../codecs/palette/histogram.ts";
 import { lookUp, remapped } from "../../../codecs/palette/remap.ts";
 import { opaqueRgba } from "../../../pixels/rgb.ts";
 import type { Fidelity } from "../fidelity.ts";
@@ -29,9 +28,9 @@ export async function simplified(raster: Raster, dpi: number, kind: Kind, fideli
   // A palette's errors are more visible than JPEG's soft errors, so a palette is allowed only half the loss.
   const allowedLoss = (1 - fidelity.similarity) / 2;
   const image = { width: raster.width, height: raster.height, rgba: opaqueRgba(raster.data, raster.channels) };
-  const choose = paletteChooser(histogramOf(image));
+  const histogram = histogramOf(image);
   const withPalette = async (colours: number) => {
-    const version = { ...raster, data: lookUp(remapped(image, choose(colours)), raster.channels) };
+    const version = { ...raster, data: lookUp(remapped(image, paletteFor(histogram, colours)), raster.channels) };
     if (isBanded(raster, version) || largestShift(raster, version) > SPOT_LEEWAY * fidelity.pageGap) return undefined;
     const [worst] = await judge((size) => resized(version, size));
     const loss = 1 - (worst?.score ?? 1);

@@ -1,9 +1,8 @@
 import { area, type Size, scaled } from "../../../pixels/picture.ts";
-import type { Fidelity } from "../fidelity.ts";
-import { levelOf } from "../images/jpeg.ts";
+import { leastJpegBytes, levelOf } from "../images/jpeg.ts";
 import { loadRaster } from "../images/load.ts";
 import type { PdfImage, Use } from "../images/pdf-image.ts";
-import { fromRaster, type Raster, resized } from "../images/raster.ts";
+import { resized } from "../images/raster.ts";
 import { bestReplacement, bytesOf, type Replacement } from "../images/replacement.ts";
 import { sizeAt } from "../images/resample.ts";
 import { asGrey } from "../images/traits.ts";
@@ -24,8 +23,6 @@ const MOST_PIXELS = 32_000_000;
 /** A picture with more repeated edges is computer-generated. JPEG's limit is higher: quantisation adds some. */
 const REPEATED_EDGES = { exact: 0.12, jpeg: 0.3 };
 const GREY_TOLERANCE = 10;
-/** The JPEG search never gets below this share of the size at the mode's lowest quality. */
-const BEYOND_SEARCHING = 0.75;
 /** Layers are slower to draw and slightly lossy, so they must be below this share of the scan's present size. */
 const WORTH_LAYERING = 0.9;
 
@@ -67,14 +64,11 @@ async function inLayers(image: PdfImage, use: Use, pass: Pass) {
   layers.isSmoothed = !pass.standards.claimsAny;
   const layered: Replacement = { kind: "scan_layered", layers, data: Buffer.of(), entries: {} };
   if (bytesOf(layered) > WORTH_LAYERING * image.stream.stored.length) return undefined;
-  const leastPlain = await leastJpegBytes(scan, sizeAt(pass.fidelity.dpi, image, use.drawn), pass.fidelity);
+  const leastPlain = await leastJpegBytes(
+    await resized(scan, sizeAt(pass.fidelity.dpi, image, use.drawn)),
+    pass.fidelity,
+  );
   return { layered, isSmallest: bytesOf(layered) < leastPlain };
-}
-
-/** A lower bound on the plain JPEG's size, which is much faster to compute than the JPEG search. */
-async function leastJpegBytes(scan: Raster, size: Size, { leastQuality }: Fidelity): Promise<number> {
-  const picture = fromRaster(await resized(scan, size));
-  return BEYOND_SEARCHING * (await picture.jpeg({ quality: leastQuality, quantisationTable: 3 }).toBuffer()).length;
 }
 
 const longSide = ({ width, height }: Size) => Math.max(width, height);

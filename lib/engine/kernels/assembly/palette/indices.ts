@@ -4,6 +4,11 @@ import { addressOf, Bytes, InOut, Ints, Out, unset, Words } from "../arrays";
 const SLOT_BITS = 11;
 const HASH_FACTOR: i32 = 0x9e3779b1;
 
+/** A colour's place in a hash table of two to the power `bits` slots. */
+export function slotFor(colour: i32, bits: i32): i32 {
+  return (colour * HASH_FACTOR) >>> (32 - bits);
+}
+
 /** The first `channels` bytes of each index's colour. */
 export function lookUpColours(indices: Bytes, palette: Words, channels: i32, samples: Out<Bytes>): void {
   // Each colour is written as a whole word, of which the next colour overwrites what is not wanted.
@@ -44,7 +49,7 @@ export function indexColours(
 
 /** The slot that holds the colour's index, or the empty slot where it belongs. */
 function slotOf(colour: i32, indexInSlot: Ints, palette: Ints): i32 {
-  let slot = (colour * HASH_FACTOR) >>> (32 - SLOT_BITS);
+  let slot = slotFor(colour, SLOT_BITS);
   while (indexInSlot[slot] >= 0 && palette[indexInSlot[slot]] !== colour) slot = (slot + 1) & (indexInSlot.length - 1);
   return slot;
 }
