@@ -6,7 +6,7 @@ import { sharp } from "../../../pixels/sharp.ts";
 import type { Fidelity } from "../fidelity.ts";
 import { decodeJpeg } from "./load.ts";
 import { fromRaster, inverted, type Raster, resized, stacked } from "./raster.ts";
-import { compareSquares, type Judge, VIEWING_DPI, viewOf } from "./similarity.ts";
+import { compareSquares, type Judge, type Square, VIEWING_DPI, viewOf } from "./similarity.ts";
 import { looksLikePaper } from "./traits.ts";
 import { trellisJpeg } from "./trellis-jpeg.ts";
 import { asTiff, TIFF } from "./wrappers.ts";
@@ -87,38 +87,45 @@ export async function leastJpegBytes(raster: Raster, { leastQuality }: Fidelity)
   return BEYOND_SEARCHING * (await encode(raster, { quality: leastQuality, fullColour: false })).length;
 }
 
-/** One quality for the whole picture, found on a sample. */
+/** One quality for the whole picture: the lowest if that will do, and otherwise one that is found on a sample. */
 async function libraryJpeg(raster: Raster, dpi: number, isRgb: boolean, fidelity: Fidelity) {
-  const sample = await hardestParts(raster, dpi, { quality: fidelity.leastQuality + 10, fullColour: !isRgb });
+  const side = Math.max(3, Math.round(Math.min(dpi, 320) / UNIT)) * UNIT;
+  const { width, height, channels } = raster;
+  let sample = raster;
+  if (Math.min(width, height) >= side && width * height >= 1.5 * SAMPLE_SQUARES * side * side) {
+    const lowest = { quality: fidelity.leastQuality, fullColour: !isRgb };
+    const [judge, quick] = await Promise.all([judgeOf(raster, dpi), encode(raster, lowest, "quickest")]);
+    const squares = await judge((size) => decodeJpeg(quick, size, channels));
+    if (squares.every(({ score }) => score >= fidelity.similarity)) return progressive(raster, lowest, quick);
+    sample = hardestParts(raster, squares, side);
+  }
   const judge = await judgeOf(sample, dpi);
   const halved = await search(sample, judge, !isRgb, fidelity);
-  const isDoubtful = isRgb && raster.channels === 3 && (halved?.quality ?? 100) > DOUBTFUL_QUALITY;
+  const isDoubtful = isRgb && channels === 3 && (halved?.quality ?? 100) > DOUBTFUL_QUALITY;
   const full = isDoubtful ? await search(sample, judge, true, fidelity) : undefined;
   const best = full && full.jpeg.length < (halved?.jpeg.length ?? Infinity) ? full : halved;
   if (!best) return undefined;
-  const isDone = sample === raster && best.jpeg.length < WORTH_PROGRESSIVE;
-  return isDone ? best.jpeg : progressive(raster, best);
+  if (sample !== raster) return progressive(raster, best);
+  return best.jpeg.length < WORTH_PROGRESSIVE ? best.jpeg : progressive(raster, best, best.jpeg);
 }
 
-/** The engine's own scans are mostly a little smaller than mozjpeg's, but it reads no CMYK. */
-async function progressive(raster: Raster, settings: Settings): Promise<Buffer> {
-  const plain = raster.channels === 4 ? undefined : await encode(raster, settings, "quickest");
-  const image = plain && readCoefficients(readSegments(plain).segments);
+/**
+ * The engine's own scans are mostly a little smaller than mozjpeg's, but it reads no CMYK. `plain` is the picture as
+ * encoded with these settings, if that is at hand.
+ */
+async function progressive(raster: Raster, settings: Settings, plain?: Buffer): Promise<Buffer> {
+  const jpeg = raster.channels === 4 ? undefined : (plain ?? (await encode(raster, settings, "quickest")));
+  const image = jpeg && readCoefficients(readSegments(jpeg).segments);
   return image ? writeCoefficients(packed(image)) : encode(raster, settings, "smallest");
 }
 
-/** A sample of the squares that score worst in a trial encoding: a quality that suits them suits the rest. */
-async function hardestParts(raster: Raster, dpi: number, settings: Settings): Promise<Raster> {
-  const { width, height, channels } = raster;
-  const side = Math.max(3, Math.round(Math.min(dpi, 320) / UNIT)) * UNIT;
-  if (Math.min(width, height) < side || width * height < 1.5 * SAMPLE_SQUARES * side * side) return raster;
-  const [judge, quick] = await Promise.all([judgeOf(raster, dpi), encode(raster, settings, "quickest")]);
-  const squares = await judge((size) => decodeJpeg(quick, size, channels));
+/** A sample of the squares that scored worst in a trial encoding: a quality that suits them suits the rest. */
+function hardestParts(raster: Raster, squares: Square[], side: number): Raster {
   const aligned = (position: number, length: number) =>
     Math.floor(Math.min(position + UNIT / 2, length - side) / UNIT) * UNIT;
   const corners = squares
     .slice(0, SAMPLE_SQUARES)
-    .map(({ left, top }): [number, number] => [aligned(left, width), aligned(top, height)]);
+    .map(({ left, top }): [number, number] => [aligned(left, raster.width), aligned(top, raster.height)]);
   return stacked(raster, corners, side);
 }
 
