@@ -6,7 +6,7 @@ import { BandCoder } from "./write-scans";
 const BAND_ENDS: Ints = [2, 5, 9, 20, 63];
 const MAX_SHIFT = 2;
 /** Bands are chosen on about this many blocks. */
-const BLOCKS_ESTIMATED = 4000;
+const BLOCKS_ESTIMATED = 1500;
 
 /** A list of scans, linked backwards. `bits` is the total up to this one. */
 class Plan {
