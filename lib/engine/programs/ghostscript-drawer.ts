@@ -28,16 +28,15 @@ export interface PageSample {
  * Give it only PDFs that the engine or qpdf wrote, and only those of one task.
  */
 export class GhostscriptDrawer {
+  hasExited = false;
   private readonly folder = newPrivateFolder();
   private readonly commands = new PassThrough();
   private readonly stop = new AbortController();
   /** Printed after each PDF. Random, since a document can make Ghostscript print text. */
   private readonly doneMark = randomUUID();
   private readonly exited: Promise<void>;
-  private hasExited = false;
   private printed = "";
-  private isBusy = false;
-  private finish?: (isDrawn: boolean) => void;
+  private finish?: (isDone: boolean) => void;
 
   constructor(gs: string, deadline: number) {
     const { folder, commands, stop } = this;
@@ -53,19 +52,20 @@ export class GhostscriptDrawer {
     this.exited = runProgram(gs, invocation).then(onExit, onExit);
   }
 
-  get isFree(): boolean {
-    return !this.hasExited && !this.isBusy;
-  }
-
-  /** Uncompressed single-strip RGB TIFFs. Undefined if any page is missing. Call it only if the drawer is free. */
-  async draw(pdf: Bytes | Promise<Bytes>, sample: PageSample): Promise<Buffer[] | undefined> {
-    this.isBusy = true;
-    try {
-      const tiffs = (await this.run(await pdf, sample)) ? this.takePages() : undefined;
-      return tiffs?.length === sample.indices.length ? tiffs : undefined;
-    } finally {
-      this.isBusy = false;
-    }
+  /** Uncompressed single-strip RGB TIFFs. Undefined if any page is missing. Takes one PDF at a time. */
+  async draw(pdf: Bytes, { indices, dpi }: PageSample): Promise<Buffer[] | undefined> {
+    if (this.hasExited) return undefined;
+    writeBytes(join(this.folder, "in.pdf"), pdf);
+    const [resolution, pages] = [dpi.toFixed(3), indices.map((index) => index + 1)];
+    this.commands.write(
+      `<< /HWResolution [${resolution} ${resolution}] >> setpagedevice /PageList (${pages}) def ` +
+        `(in.pdf) run (${this.doneMark}) print flush\n`,
+    );
+    const isDone = await new Promise<boolean>((resolve) => {
+      this.finish = resolve;
+    });
+    const tiffs = isDone ? this.takePages() : undefined;
+    return tiffs?.length === indices.length ? tiffs : undefined;
   }
 
   /** Must be called. Resolves once Ghostscript has exited. */
@@ -73,20 +73,6 @@ export class GhostscriptDrawer {
     this.stop.abort();
     await this.exited;
     removeFolder(this.folder);
-  }
-
-  /** False if Ghostscript exits before it has finished. */
-  private async run(pdf: Bytes, { indices, dpi }: PageSample): Promise<boolean> {
-    if (this.hasExited) return false;
-    writeBytes(join(this.folder, "in.pdf"), pdf);
-    const [resolution, pages] = [dpi.toFixed(3), indices.map((index) => index + 1)];
-    this.commands.write(
-      `<< /HWResolution [${resolution} ${resolution}] >> setpagedevice /PageList (${pages}) def ` +
-        `(in.pdf) run (${this.doneMark}) print flush\n`,
-    );
-    return new Promise((resolve) => {
-      this.finish = resolve;
-    });
   }
 
   private takePages(): Buffer[] {

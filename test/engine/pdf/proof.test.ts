@@ -64,8 +64,10 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
   async function objections(input, candidates, isLate = true) {
     const opinion = opinionOn(input);
     if (isLate) await opinion.drawnInput;
-    const verdicts = candidates.map((bytes) => opinion.objectsTo(bytes, fidelityAt(LEVELS.strong)));
-    return Promise.all(verdicts).finally(() => opinion.end());
+    const verdicts = [];
+    for (const bytes of candidates) verdicts.push(await opinion.objectsTo(bytes, fidelityAt(LEVELS.strong)));
+    await opinion.end();
+    return verdicts;
   }
 
   function programsInTest() {
@@ -103,13 +105,9 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
 
   test("of later candidates is the same run, and none is judged by the pages of the one before", async () => {
     const { started, forInput } = programsInTest();
-    const opinion = opinionOn(report());
-    onTestFinished(() => opinion.end());
-    await opinion.drawnInput;
-    const verdicts = [];
-    for (const bytes of [report(), report({ decode: "/Decode [1 0]" }), report(), Buffer.from("%PDF-1.4\n")])
-      verdicts.push(await opinion.objectsTo(bytes, fidelityAt(LEVELS.strong)));
-    expect([verdicts, started.length]).toEqual([[false, true, false, true], forInput]);
+    const candidates = [report(), report({ decode: "/Decode [1 0]" }), report(), Buffer.from("%PDF-1.4\n")];
+    expect(await objections(report(), candidates, false)).toEqual([false, true, false, true]);
+    expect(started).toHaveLength(forInput);
   });
 
   test.each([false, true])("ends if no candidate comes; after the input is drawn: %s", async (isLate) => {

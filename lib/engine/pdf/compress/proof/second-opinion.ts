@@ -23,7 +23,7 @@ export class SecondOpinion {
   private readonly sample: PageSample;
   /** Undefined if Ghostscript is missing, cannot draw the input, or has no page to draw. Never rejects. */
   private readonly drawnInput: Promise<Raster[] | undefined>;
-  private readonly drawers: GhostscriptDrawer[] = [];
+  private drawer?: GhostscriptDrawer;
   private rewritten?: Promise<Bytes>;
 
   /** Starts drawing the input, which must not have been edited yet. */
@@ -39,12 +39,16 @@ export class SecondOpinion {
 
   /** Must be called. Resolves once Ghostscript and qpdf have exited. */
   async end(): Promise<void> {
-    await Promise.all([...this.drawers.map((drawer) => drawer.end()), this.drawnInput]);
+    await Promise.all([this.drawer?.end(), this.drawnInput]);
   }
 
-  /** Whether the candidate looks different. False also if Ghostscript did not draw the input, or ran out of time. */
+  /**
+   * Whether the candidate looks different. False also if Ghostscript did not draw the input, or ran out of time. Takes
+   * one candidate at a time.
+   */
   async objectsTo(candidate: Bytes, fidelity: Fidelity): Promise<boolean> {
-    const [before, after] = await Promise.all([this.drawnInput, this.draw(candidate)]);
+    const before = await this.drawnInput;
+    const after = before && (await this.draw(candidate));
     if (!before || (!after && Date.now() >= this.context.deadline)) return false;
     const least = (page: number) => Math.max(fidelity.pageSimilarity, this.illustrated.has(page) ? 0 : TEXT_SIMILARITY);
     return before.some((page, place) => pageSimilarity(page, after?.[place]) < least(this.sample.indices[place] ?? 0));
@@ -57,13 +61,13 @@ export class SecondOpinion {
     return before !== undefined && before === after;
   }
 
-  /** Ghostscript starts while the PDF is being made ready. No PDF waits for another to be drawn. */
+  /** Ghostscript starts while the PDF is being made ready. */
   private async draw(pdf: Bytes | Promise<Bytes>): Promise<Raster[] | undefined> {
     const { programs, deadline } = this.context;
-    if (!programs.gs || this.sample.indices.length === 0) return undefined;
-    const drawer = this.drawers.find(({ isFree }) => isFree) ?? new GhostscriptDrawer(programs.gs, deadline);
-    if (!this.drawers.includes(drawer)) this.drawers.push(drawer);
-    return rastersOf(await drawer.draw(pdf, this.sample));
+    if (!programs.gs) return undefined;
+    if (this.drawer?.hasExited) await this.drawer.end();
+    if (!this.drawer || this.drawer.hasExited) this.drawer = new GhostscriptDrawer(programs.gs, deadline);
+    return rastersOf(await this.drawer.draw(await pdf, this.sample));
   }
 
   /** The input as qpdf rewrites it, so that a mistake in this engine's parser shows as a difference. */
