@@ -2,7 +2,7 @@ import { Deflater } from "../../codecs/deflate/deflater.ts";
 import type { WorkContext } from "../../work-context.ts";
 import { liftInlineImages } from "../content/lift-inline-images.ts";
 import { mergeEqual } from "../content/merge-equal.ts";
-import { isDict, isStream, reachable, type Stream } from "../file/objects.ts";
+import { type Container, isDict, isStream, reachable, type Stream } from "../file/objects.ts";
 import { writePdfTightly } from "../file/write.ts";
 import type { Candidate } from "./candidate.ts";
 import type { Fidelity } from "./fidelity.ts";
@@ -39,7 +39,9 @@ export async function editInPlace(
 ): Promise<Candidate> {
   const { document, pages } = pdf;
   const { fidelity, edits, shrunk } = plan;
-  const givenData = new WeakSet(reachable(document.trailer).flatMap((each) => (isStream(each) ? [each.stored] : [])));
+  const given = reachable(document.trailer);
+  const givenData = new WeakSet(given.filter(isStream).map(({ stored }) => stored));
+  const fontsBefore = fontFilesIn(given);
   const hasLifted = edits.includes("images") && liftInlineImages(pdf.survey);
   const survey = hasLifted ? surveyed(pdf, context.deadline, pdf.survey.pagesRead).survey : pdf.survey;
   const changes: Change[] = hasLifted ? [{ kind: "image_repacked", isUncounted: true }] : [];
@@ -56,8 +58,6 @@ export async function editInPlace(
     },
   };
 
-  const fontsBefore = new Set(fontFiles(pass));
-
   if (edits.includes("profiles")) dropProfiles(pass);
   if (edits.includes("content")) dropUnusedResources(document, survey, pass.pinned);
   // Images run concurrently with the rest, since they are mostly native work. Modules are imported lazily: loading
@@ -70,20 +70,22 @@ export async function editInPlace(
       const { shrinkImages } = await import("./images/shrink-images.ts");
       for (const change of (await shrinkImages(pass, [...own], softMasks)).values()) changes.push(change);
     }
-    await deflateStreams(pass, (stream) => own.has(stream));
+    await deflateStreams(pass, own);
   };
   const theRest = async () => {
     if (edits.includes("fonts") && fontsBefore.size > 0)
       await (await import("./fonts/shrink-fonts.ts")).shrinkFonts(pass);
     // Deflate fonts first, while the budget for slow, thorough deflating lasts: they gain the most per byte.
-    const fonts = new Set(fontFiles(pass));
+    const fonts = fontFilesIn(reachable(document.trailer));
     const contents = async () => {
       if (edits.includes("content")) await tightenContents(pass);
-      await deflateStreams(pass, (stream) => !survey.images.has(stream) && !shrunk?.has(stream) && !fonts.has(stream));
+      const isLeft = (stream: Stream) => !survey.images.has(stream) && !shrunk?.has(stream) && !fonts.has(stream);
+      await deflateStreams(pass, reachable(document.trailer).filter(isStream).filter(isLeft));
     };
-    await Promise.all([deflateStreams(pass, (stream) => fonts.has(stream)), contents()]);
+    await Promise.all([deflateStreams(pass, fonts), contents()]);
+    return [...fonts].filter((file) => fontsBefore.has(file));
   };
-  await Promise.all([images(), theRest()]);
+  const [, unshrunkFonts] = await Promise.all([images(), theRest()]);
   if (edits.includes("images")) shrunk?.apply(pass);
   const objectStreams = !pass.standards.isOld;
   shortenStreamDictionaries(document.trailer, objectStreams);
@@ -93,16 +95,18 @@ export async function editInPlace(
   // JBIG2 came with PDF 1.4.
   const version = document.version < "1.4" && !pass.standards.isOldPrint ? "1.4" : document.version;
   const bytes = await writePdfTightly({ ...document, version }, objectStreams, new Deflater(context.deadline));
-  return { bytes, fidelity, changes: pass.changes, unshrunkBytes: unshrunkBytes(pass, fontsBefore) };
+  return { bytes, fidelity, changes: pass.changes, unshrunkBytes: unshrunkBytes(pass, unshrunkFonts) };
 }
 
-const fontFiles = ({ document }: Pass) =>
-  reachable(document.trailer)
-    .filter(isDict)
-    .flatMap((dict) => dict.stream("FontFile") ?? dict.stream("FontFile2") ?? dict.stream("FontFile3") ?? []);
+const fontFilesIn = (containers: Container[]) =>
+  new Set(
+    containers
+      .filter(isDict)
+      .map((dict) => dict.stream("FontFile") ?? dict.stream("FontFile2") ?? dict.stream("FontFile3"))
+      .filter(isStream),
+  );
 
-function unshrunkBytes(pass: Pass, fontsBefore: Set<Stream>): number {
-  const fonts = fontFiles(pass).filter((file) => fontsBefore.has(file));
+function unshrunkBytes(pass: Pass, fonts: Stream[]): number {
   const contents = pass.pages.flatMap(({ dict }) => (pass.survey.opaque.has(dict) ? dict.list("Contents") : []));
   return [...new Set([...fonts, ...contents.filter(isStream)])].reduce((sum, { stored }) => sum + stored.length, 0);
 }

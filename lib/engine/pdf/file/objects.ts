@@ -110,7 +110,8 @@ export const streamOf = (data: Bytes, entries: Entries = {}) => new Stream().sto
 export const isDict = (value: unknown): value is Dict => value instanceof Dict;
 export const isStream = (value: unknown): value is Stream => value instanceof Stream;
 export const isNumber = (value: unknown): value is number => typeof value === "number";
-export const isContainer = (value: unknown): value is Container => value instanceof Dict || Array.isArray(value);
+export const isContainer = (value: unknown): value is Container =>
+  typeof value === "object" && (value instanceof Dict || Array.isArray(value));
 
 const SPACE_FAMILIES = new Set<Value | undefined>("ICCBased Indexed Separation DeviceN CalRGB CalGray Lab".split(" "));
 export const isColourSpace = (value: Value) => Array.isArray(value) && value.length > 1 && SPACE_FAMILIES.has(value[0]);
@@ -124,14 +125,15 @@ export function reachable(root: Container): Container[] {
   const found: Container[] = [];
   const waiting = [root];
   const children: Container[] = [];
-  const collect = (child: Value) => {
-    if (typeof child === "object" && isContainer(child)) children.push(child);
-  };
   for (let next = waiting.pop(); next; next = waiting.pop()) {
     const isNew = Array.isArray(next) ? arrays.size < arrays.add(next).size : next.isNewTo(walk);
     if (!isNew) continue;
     found.push(next);
-    next.forEach(collect);
+    if (Array.isArray(next)) {
+      for (let at = next.length - 1; at >= 0; at--) if (isContainer(next[at])) waiting.push(next[at] as Container);
+      continue;
+    }
+    for (const child of next.values()) if (isContainer(child)) children.push(child);
     for (let child = children.pop(); child; child = children.pop()) waiting.push(child);
   }
   return found;

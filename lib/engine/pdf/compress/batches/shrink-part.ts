@@ -97,7 +97,7 @@ async function tried(part: Part, fidelity: Fidelity, mayDropProfiles: boolean, {
   const hasLostProfile = pass.changes.length > 0;
   const watches = pictures.map(watchPicture);
   const changes = await shrinkImages(pass, pictures, those("isMask"));
-  await deflateStreams(pass, (stream) => uses.has(stream));
+  await deflateStreams(pass, pictures);
 
   const fingerprintOf = fingerprinter();
   const versions = pictures.map((picture, index) => {

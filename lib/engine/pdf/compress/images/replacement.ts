@@ -48,8 +48,16 @@ export const bytesOf = ({ data, entries, layers }: Pick<Replacement, "data" | "e
     .flat()
     .reduce((sum: number, part) => sum + (part instanceof Buffer ? part.length : 0), data.length);
 
-/** The best other way to store a picture, if any is worth trying. It may still be larger than the present one. */
-export async function bestReplacement(image: PdfImage, use: Use, pass: Pass): Promise<Replacement | undefined> {
+/**
+ * The best other way to store a picture, if any is worth trying. It may still be larger than the present one. `loaded`
+ * is its full raster, if that is at hand.
+ */
+export async function bestReplacement(
+  image: PdfImage,
+  use: Use,
+  pass: Pass,
+  loaded?: Raster,
+): Promise<Replacement | undefined> {
   if (image.codec === "JBIG2Decode") return undefined;
   if (isBilevel(image)) return bilevel(await loadBilevel(image), {}, pass);
   const { stream, codec, bits, width, height, channels } = image;
@@ -59,7 +67,7 @@ export async function bestReplacement(image: PdfImage, use: Use, pass: Pass): Pr
   const isSizeKnown = Number.isFinite(use.drawn.width + use.drawn.height);
   const mayLose = isLossy(pass.fidelity) && isSizeKnown && (use.isPaired || stream.stored.length > TOO_SMALL_TO_LOSE);
   const isExactPossible = !codec && bits <= 8 && width * height * channels <= MAX_EXACT_BYTES;
-  const whole = isExactPossible ? await loadRaster(image, image, pass) : undefined;
+  const whole = loaded ?? (isExactPossible ? await loadRaster(image, image, pass) : undefined);
   const lossy = mayLose ? await lossyReplacement(image, whole, use, pass) : undefined;
   if (use.isPaired && lossy?.kind === "image_resampled") return lossy;
 
@@ -67,6 +75,7 @@ export async function bestReplacement(image: PdfImage, use: Use, pass: Pass): Pr
   const isOutOfReach =
     whole && toBeat < stream.stored.length * (flatShare(whole) < DRAWING ? 0.6 : 0.2) && stream.has("Filter");
   const exact =
+    isExactPossible &&
     whole &&
     !isOutOfReach &&
     (await exactReplacement(inFewestChannels(whole, image, use, 0), image, use, toBeat, pass));

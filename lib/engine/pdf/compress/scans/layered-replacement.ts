@@ -2,7 +2,7 @@ import { area, type Size, scaled } from "../../../pixels/picture.ts";
 import { leastJpegBytes, levelOf } from "../images/jpeg.ts";
 import { loadRaster } from "../images/load.ts";
 import type { PdfImage, Use } from "../images/pdf-image.ts";
-import { resized } from "../images/raster.ts";
+import { isSameSize, type Raster, resized } from "../images/raster.ts";
 import { bestReplacement, bytesOf, type Replacement } from "../images/replacement.ts";
 import { sizeAt } from "../images/resample.ts";
 import { asGrey } from "../images/traits.ts";
@@ -26,15 +26,26 @@ const GREY_TOLERANCE = 10;
 /** Layers are slower to draw and slightly lossy, so they must be below this share of the scan's present size. */
 const WORTH_LAYERING = 0.9;
 
+interface Scan {
+  raster: Raster;
+  dpi: number;
+}
+
 /** Layers, if the picture is a scan that they keep faithfully in fewer bytes; else the best plain replacement. */
 export async function layeredOrBestReplacement(
   image: PdfImage,
   use: Use,
   pass: Pass,
 ): Promise<Replacement | undefined> {
-  const { layered, isSmallest } = (mayBeLayered(image, use, pass) && (await inLayers(image, use, pass))) || {};
+  const scan = mayBeLayered(image, use, pass) ? await loadScan(image, use, pass) : undefined;
+  const { layered, isSmallest } = (scan && (await inLayers(scan, image, use, pass))) || {};
   if (isSmallest) return layered;
-  const plain = await bestReplacement(image, use, pass);
+  const plain = await bestReplacement(
+    image,
+    use,
+    pass,
+    scan && isSameSize(scan.raster, image) ? scan.raster : undefined,
+  );
   return layered && (!plain || bytesOf(layered) < bytesOf(plain)) ? layered : plain;
 }
 
@@ -50,16 +61,19 @@ function mayBeLayered(image: PdfImage, use: Use, { fidelity, standards, survey, 
   return area(use.drawn) >= PAGE_SHARE.area * area(page) || longSide(use.drawn) >= PAGE_SHARE.length * longSide(page);
 }
 
-async function inLayers(image: PdfImage, use: Use, pass: Pass) {
+/** Undefined if the picture is too coarse, small or large for layers. */
+async function loadScan(image: PdfImage, use: Use, pass: Pass): Promise<Scan | undefined> {
   const claimedDpi = 72 * Math.sqrt(area(image) / area(use.drawn));
   const dpi = claimedDpi < LEAST_DPI ? Math.max(claimedDpi, longSide(image) / A4_INCHES) : claimedDpi;
   const size = scaled(image, Math.min(1, MOST_DPI / dpi));
   if (dpi < LEAST_DPI || Math.min(size.width, size.height) < LEAST_SIDE || area(size) > MOST_PIXELS) return undefined;
+  return { raster: await loadRaster(image, size, pass), dpi: Math.min(dpi, MOST_DPI) };
+}
 
-  const raster = await loadRaster(image, size, pass);
+async function inLayers({ raster, dpi }: Scan, image: PdfImage, use: Use, pass: Pass) {
   if (repeatedEdges(raster) > REPEATED_EDGES[image.codec ? "jpeg" : "exact"]) return undefined;
   const scan = (image.space === "DeviceRGB" && asGrey(raster, GREY_TOLERANCE)) || raster;
-  const layers = await splitScan(scan, Math.min(dpi, MOST_DPI), pass.fidelity.level);
+  const layers = await splitScan(scan, dpi, pass.fidelity.level);
   if (!layers) return undefined;
   layers.isSmoothed = !pass.standards.claimsAny;
   const layered: Replacement = { kind: "scan_layered", layers, data: Buffer.of(), entries: {} };

@@ -3,7 +3,7 @@ import { estimateDeflated } from "../../../codecs/deflate/deflater.ts";
 import { setAside } from "../../../files.ts";
 import { ifReadable } from "../../file/faults.ts";
 import { filtersOf, type Unwrapped, unwrap } from "../../file/filters.ts";
-import { isStream, reachable, type Stream } from "../../file/objects.ts";
+import type { Stream } from "../../file/objects.ts";
 import type { Pass } from "../pass.ts";
 
 const FILTER_ENTRY_BYTES = "/Filter/FlateDecode".length;
@@ -14,12 +14,12 @@ const LEAST_COST = 384 * 1024;
 const HOPELESS_SHARE = 0.99;
 const FIRST_LOOK_BYTES = 4096;
 
-/** Stores each chosen stream in the fewest bytes. Skips compressed images, which `shrinkImages` has handled. */
-export async function deflateStreams(pass: Pass, isChosen: (stream: Stream) => boolean): Promise<void> {
-  const { document, standards } = pass;
+/** Stores each stream in the fewest bytes. Skips compressed images, which `shrinkImages` has handled. */
+export async function deflateStreams(pass: Pass, streams: Iterable<Stream>): Promise<void> {
+  const { standards } = pass;
   const inHand: Promise<void>[] = [];
   let bytesInHand = 0;
-  for (const stream of reachable(document.trailer).filter(isStream).filter(isChosen)) {
+  for (const stream of streams) {
     const filters = filtersOf(stream).join();
     const isWeighed = stream.name("Subtype") === "Image" && /^(Flate|DCT|JPX|JBIG2|CCITTFax)Decode$/.test(filters);
     const mustBePlain = standards.claimsAny && stream.name("Type") === "Metadata";

@@ -20,7 +20,7 @@ export function inlineSmallObjects(trailer: Dict, hasObjectStreams: boolean): vo
     if (DIRECT_TYPES.has(dict.name("Type") ?? "")) release(dict);
     // A stream's dictionary is never deflated, so nothing is moved into it.
     if (dict instanceof Stream && hasObjectStreams) continue;
-    for (const [key, value] of dict) if (MAY_BE_DIRECT.has(key)) for (const each of [value].flat()) release(each);
+    for (const key of dict.keys()) if (MAY_BE_DIRECT.has(key)) dict.list(key).forEach(release);
     // A named destination may be wrapped in a dictionary.
     if (dict.size === 1 && dict.array("D")) release(dict);
   }
