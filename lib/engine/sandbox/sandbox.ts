@@ -45,11 +45,16 @@ export interface Sandbox {
 const WATCH_EVERY_MS = 100;
 const RETIRE_ABOVE = { mb: 450, shareOfLimit: 0.7 };
 /**
- * Node 20 optimises code that has hardly run, and garbage-collects a small heap again and again, which takes an eighth
- * of a PDF's time. Later versions have a cheaper compiler for such code, and lack `--interrupt-budget`.
+ * Node 20 optimises code that has hardly run, spends long on inlining it, and garbage-collects a small heap again and
+ * again. Later versions have a cheaper compiler for such code, and lack `--interrupt-budget`.
  */
 const V8_TUNING = process.versions.node.startsWith("20.")
-  ? ["--interrupt-budget=700000", "--wasm-tiering-budget=20000000", "--initial-old-space-size=64"]
+  ? [
+      "--interrupt-budget=700000",
+      "--max-inlined-bytecode-size-cumulative=300",
+      "--wasm-tiering-budget=20000000",
+      "--initial-old-space-size=64",
+    ]
   : [];
 /** By default glibc keeps freed memory: in an arena for each of libvips' threads, and in blocks of up to 32 MB. */
 const FRUGAL_MALLOC = {

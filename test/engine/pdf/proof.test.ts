@@ -8,6 +8,7 @@ import { surveyPages } from "../../../lib/engine/pdf/content/survey-pages.ts";
 import { examinePdf } from "../../../lib/engine/pdf/pages/open.ts";
 import * as sketcher from "../../../lib/engine/pdf/pages/sketcher.ts";
 import { PdfiumDocument } from "../../../lib/engine/programs/pdfium/document.ts";
+import { drawPage } from "../../../lib/engine/programs/pdfium/draw.ts";
 import { killGroup, programEvents } from "../../../lib/engine/programs/run-program.ts";
 import { swatch, withLetterhead } from "../../fixtures/pdf/borrowing.ts";
 import { line, pdfWith } from "../../fixtures/pdf/document.ts";
@@ -25,6 +26,19 @@ const report = ({ text = "Total 100", decode = "", catalog = "/Lang (en)", turn 
     );
     return { catalog };
   });
+
+/** Two PDFs whose fonts differ only in that the second has no outlines. */
+function withAndWithoutGlyphs() {
+  const [whole, blank] = [wholeTrueType(), Buffer.from(wholeTrueType())];
+  const entry = blank.indexOf("glyf");
+  blank.fill(0, blank.readUInt32BE(entry + 8), blank.readUInt32BE(entry + 8) + blank.readUInt32BE(entry + 12));
+  return [whole, blank].map((program) =>
+    pdfWith((pdf) => {
+      const font = fontOf(pdf, "TrueType", `/FontFile2 ${pdf.deflated(program)}`);
+      pdf.page(line("Total", "/F 60"), `/Font << /F ${font} >>`);
+    }),
+  );
+}
 
 async function candidatesOf(pdf, context) {
   const candidates = await Candidates.of(pdf, context);
@@ -89,18 +103,11 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
   });
 
   test("of the input and the first candidate is one run, in which the input's glyphs do not stand in", async () => {
-    const withFont = (program) =>
-      pdfWith((pdf) => {
-        const font = fontOf(pdf, "TrueType", `/FontFile2 ${pdf.deflated(program)}`);
-        pdf.page(line("Total", "/F 60"), `/Font << /F ${font} >>`);
-      });
-    const [whole, blank] = [wholeTrueType(), Buffer.from(wholeTrueType())];
-    const entry = blank.indexOf("glyf");
-    blank.fill(0, blank.readUInt32BE(entry + 8), blank.readUInt32BE(entry + 8) + blank.readUInt32BE(entry + 12));
+    const [whole, blank] = withAndWithoutGlyphs();
     const { started, forInput } = programsInTest();
-    expect(await objections(withFont(whole), [withFont(blank)])).toEqual([true]);
+    expect(await objections(whole, [blank])).toEqual([true]);
     expect(started).toHaveLength(forInput);
-    expect(await objections(withFont(whole), [withFont(whole)])).toEqual([false]);
+    expect(await objections(whole, [whole])).toEqual([false]);
   });
 
   test("of later candidates is the same run, and none is judged by the pages of the one before", async () => {
@@ -127,6 +134,27 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
     await expect.poll(() => running.size).toBe(0);
     const objectsTo = (bytes) => opinion.objectsTo(bytes, fidelityAt(LEVELS.strong));
     expect([await objectsTo(report()), await objectsTo(report({ decode: "/Decode [1 0]" }))]).toEqual([false, true]);
+  });
+});
+
+describe("two documents in one instance of PDFium", () => {
+  const drawn = (document) => drawPage(document, 0, { width: 200, height: 200 }, Infinity)?.rgba;
+
+  test("are each drawn with their own glyphs", async () => {
+    const [whole, blank] = withAndWithoutGlyphs();
+    const first = await PdfiumDocument.open(whole);
+    expect(drawn(first).some((level) => level < 128)).toBe(true);
+    const second = await PdfiumDocument.open(blank, first);
+    expect(second.library).toBe(first.library);
+    expect(drawn(second).every((level) => level === 255)).toBe(true);
+  });
+
+  test("both end with a crash, and the next gets a new instance", async () => {
+    const first = await PdfiumDocument.open(report());
+    const second = await PdfiumDocument.open(report(), first);
+    second.withPage(0, (_, api) => api.FPDF_GetPageWidthF(0x7ffffff0));
+    expect([first.isUsable, drawn(first)]).toEqual([false, undefined]);
+    expect(drawn(await PdfiumDocument.open(report(), first))).toHaveLength(4 * 200 * 200);
   });
 });
 

@@ -1,3 +1,4 @@
+import { keepCompiledFor } from "../../keep-compiled.ts";
 import { Unreadable } from "../file/faults.ts";
 import { STANDARD_ENCODING } from "./glyph-names.ts";
 import type { Type1Program } from "./type1-program.ts";
@@ -84,7 +85,7 @@ class Pen {
   }
 
   private paint(command: string | undefined, operands: number[]): unknown {
-    const [a = 0, b = 0, c = 0, d = 0, e = 0, f = 0] = operands;
+    const { 0: a = 0, 1: b = 0, 2: c = 0, 3: d = 0, 4: e = 0, 5: f = 0 } = operands;
     switch (command) {
       case "hsbw":
         return this.begin(a, 0, b);
@@ -144,11 +145,12 @@ class Pen {
 
   private extend(...steps: number[]): void {
     this.open();
-    const points = steps.map((step, index) => {
-      const axis = index % 2 ? "y" : "x";
-      this[axis] += step;
-      return this[axis];
-    });
+    const points: number[] = [];
+    for (let at = 0; at < steps.length; at += 2) {
+      this.x += steps[at] ?? 0;
+      this.y += steps[at + 1] ?? 0;
+      points.push(this.x, this.y);
+    }
     this.add(points.length === 2 ? "line" : "curve", points);
   }
 
@@ -200,6 +202,8 @@ class Pen {
     return value;
   }
 }
+
+keepCompiledFor(() => new Pen({} as Type1Program, 0, 0, false));
 
 const numbered = (list: string): Record<number, string> =>
   Object.fromEntries(list.split(/\s+/).map((entry) => entry.split(":")));

@@ -56,7 +56,7 @@ function decrypt(cipher: Buffer, startKey: number, skipped: number): Buffer {
   for (let at = 0, key = startKey; at < cipher.length; at++) {
     const byte = cipher[at] ?? 0;
     plain[at] = byte ^ (key >> 8);
-    key = ((byte + key) * 52845 + 22719) & 0xffff;
+    key = (Math.imul(byte + key, 52845) + 22719) & 0xffff;
   }
   return plain.subarray(skipped);
 }

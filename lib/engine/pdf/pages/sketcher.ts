@@ -61,14 +61,21 @@ runEvents.on("ended", () => opened.clear());
 
 const sketchPage = onEitherThread("sketchPage", async ({ pdf, index, size, pixels, deadline }: Request) => {
   if (Date.now() > deadline || Atomics.load(pdf.isStopped, 0)) return undefined;
-  const document = opened.has(pdf.id) ? opened.get(pdf.id) : await PdfiumDocument.open(pdf.bytes);
+  const document = await documentOf(pdf);
   const drawn = document && drawPage(document, index, size, deadline);
   opened.delete(pdf.id);
-  // A document that crashed PDFium is not cached, so the next page reopens the PDF.
-  if (document?.isUsable !== false) opened.set(pdf.id, document);
+  opened.set(pdf.id, document);
   for (const id of [...opened.keys()].slice(0, -KEPT_OPEN)) opened.delete(id);
   return drawn && sketchOf(drawn, pixels);
 });
+
+/** A document that has crashed PDFium is opened again. */
+async function documentOf({ id, bytes }: Request["pdf"]): Promise<PdfiumDocument | undefined> {
+  if (opened.has(id) && opened.get(id)?.isUsable !== false) return opened.get(id);
+  // An instance keeps every document that it has opened, so it gets only the first two.
+  const [only] = opened.size === 1 ? opened.values() : [];
+  return PdfiumDocument.open(bytes, only);
+}
 
 function inSharedMemory(bytes: Uint8Array): Uint8Array {
   const shared = new Uint8Array(new SharedArrayBuffer(bytes.length));
