@@ -5,7 +5,7 @@ import { PassThrough } from "node:stream";
 import type { Bytes } from "../bytes.ts";
 import { writeBytes } from "../files.ts";
 import { AS_SHOWN } from "./ghostscript.ts";
-import { newPrivateFolder, removeFolder, runProgram } from "./run-program.ts";
+import { newPrivateFolder, removeFolder, runProgram, timerFor } from "./run-program.ts";
 
 /** Each side of a drawing is reduced this many times, by averaging. */
 export const REDUCTION = 3;
@@ -28,6 +28,7 @@ export interface PageSample {
  * Give it only PDFs that the engine or qpdf wrote, and only those of one task.
  */
 export class GhostscriptDrawer {
+  readonly gs: string;
   hasExited = false;
   private readonly folder = newPrivateFolder();
   private readonly commands = new PassThrough();
@@ -38,7 +39,8 @@ export class GhostscriptDrawer {
   private printed = "";
   private finish?: (isDone: boolean) => void;
 
-  constructor(gs: string, deadline: number) {
+  constructor(gs: string) {
+    this.gs = gs;
     const { folder, commands, stop } = this;
     const onOutput = (chunk: Buffer) => {
       this.printed = this.printed.slice(1 - this.doneMark.length) + chunk.toString("latin1");
@@ -48,12 +50,12 @@ export class GhostscriptDrawer {
       this.hasExited = true;
       this.finish?.(false);
     };
-    const invocation = { args: ARGS, folder, deadline, stdin: commands, onOutput, signal: stop.signal };
+    const invocation = { args: ARGS, folder, deadline: Infinity, stdin: commands, onOutput, signal: stop.signal };
     this.exited = runProgram(gs, invocation).then(onExit, onExit);
   }
 
-  /** Uncompressed single-strip RGB TIFFs. Undefined if any page is missing. Takes one PDF at a time. */
-  async draw(pdf: Bytes, { indices, dpi }: PageSample): Promise<Buffer[] | undefined> {
+  /** Uncompressed single-strip RGB TIFFs. Undefined if any page is missing at the deadline. One call at a time. */
+  async draw(pdf: Bytes, { indices, dpi }: PageSample, deadline: number): Promise<Buffer[] | undefined> {
     if (this.hasExited) return undefined;
     writeBytes(join(this.folder, "in.pdf"), pdf);
     const [resolution, pages] = [dpi.toFixed(3), indices.map((index) => index + 1)];
@@ -61,9 +63,11 @@ export class GhostscriptDrawer {
       `<< /HWResolution [${resolution} ${resolution}] >> setpagedevice /PageList (${pages}) def ` +
         `(in.pdf) run (${this.doneMark}) print flush\n`,
     );
+    const timer = timerFor(deadline, () => this.stop.abort());
     const isDone = await new Promise<boolean>((resolve) => {
       this.finish = resolve;
     });
+    clearTimeout(timer);
     const tiffs = isDone ? this.takePages() : undefined;
     return tiffs?.length === indices.length ? tiffs : undefined;
   }

@@ -77,7 +77,7 @@ export function runProgram(path: string, invocation: Invocation): Promise<Progra
     stopped ??= why;
     if (pid) killGroup(pid);
   };
-  const timer = setTimeout(stop, Math.min(Math.max(0, deadline - Date.now()), 2 ** 31 - 1), "deadline");
+  const timer = timerFor(deadline, () => stop("deadline"));
   const abort = () => stop("aborted");
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort);
@@ -100,6 +100,10 @@ export function runProgram(path: string, invocation: Invocation): Promise<Progra
     if (pid) programEvents.emit("ended", pid);
   });
 }
+
+/** Node would fire a timer at once if its delay did not fit in 31 bits. */
+export const timerFor = (deadline: number, act: () => void) =>
+  setTimeout(act, Math.min(Math.max(0, deadline - Date.now()), 2 ** 31 - 1));
 
 export function killGroup(group: number): void {
   try {

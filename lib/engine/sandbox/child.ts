@@ -6,6 +6,7 @@ import { ServiceError } from "../../contract/errors.ts";
 import { inspectFile } from "../pipeline/inspect-file.ts";
 import { type RunHooks, runOperation } from "../pipeline/run-operation.ts";
 import { runPart } from "../pipeline/run-part.ts";
+import { renewStandby } from "../programs/ghostscript-standby.ts";
 import { killGroup, programEvents } from "../programs/run-program.ts";
 import { allowSecondThread, endRun } from "../second-thread.ts";
 import type { Assignment, Report } from "./messages.ts";
@@ -16,6 +17,10 @@ import { releaseMemoryNow, releaseMemorySoon } from "./release-memory.ts";
 if (!isMainThread) void import("./shared-jobs.ts");
 else if (availableParallelism() > 1) allowSecondThread(new URL(import.meta.url));
 
+/** A sandbox counts as idle once the parent has had time to store its result, and to send it more work. */
+const IDLE_AFTER_MS = 100;
+
+let idleTimer: NodeJS.Timeout | undefined;
 const programs = new Set<number>();
 const report = (message: Report) => process.connected && process.send?.(message);
 
@@ -43,6 +48,7 @@ function perform(assignment: Assignment) {
 }
 
 process.on("message", async (assignment: Assignment) => {
+  clearTimeout(idleTimer);
   releaseMemoryNow();
   try {
     return report({ kind: "done", output: await perform(assignment) });
@@ -54,6 +60,7 @@ process.on("message", async (assignment: Assignment) => {
   } finally {
     endRun();
     releaseMemorySoon();
+    idleTimer = setTimeout(renewStandby, IDLE_AFTER_MS).unref();
   }
 });
 

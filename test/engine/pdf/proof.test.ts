@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Candidates } from "../../../lib/engine/pdf/compress/candidates.ts";
 import { fidelityAt, LEVELS } from "../../../lib/engine/pdf/compress/fidelity.ts";
 import { EveryPage, sketchesOf } from "../../../lib/engine/pdf/compress/proof/every-page.ts";
+import { Reference } from "../../../lib/engine/pdf/compress/proof/reference.ts";
 import { SecondOpinion } from "../../../lib/engine/pdf/compress/proof/second-opinion.ts";
 import { surveyed } from "../../../lib/engine/pdf/compress/surveyed.ts";
 import { surveyPages } from "../../../lib/engine/pdf/content/survey-pages.ts";
@@ -73,7 +74,11 @@ test("after a failure with rounded content, the edits of pictures and fonts are 
 });
 
 describe.runIf(programs.gs)("Ghostscript's drawing", () => {
-  const opinionOn = (pdf) => new SecondOpinion(surveyed(examinePdf(pdf), Infinity), workContext());
+  function opinionOn(pdf) {
+    const [input, context] = [surveyed(examinePdf(pdf), Infinity), workContext()];
+    return new SecondOpinion(input, new Reference(input, context), context);
+  }
+
   /** With `isLate`, the candidates come once the input is drawn. */
   async function objections(input, candidates, isLate = true) {
     const opinion = opinionOn(input);

@@ -12,6 +12,7 @@ import { fidelityAt, isLossy } from "./fidelity.ts";
 import type { ChangeKind } from "./pass.ts";
 import { type EveryPage, sketchesOf } from "./proof/every-page.ts";
 import { Proof } from "./proof/proof.ts";
+import { Reference } from "./proof/reference.ts";
 import { redistilled, suitsGhostscript } from "./redistill.ts";
 import { SURVEYING_ENDS, type Surveyed, surveyed } from "./surveyed.ts";
 
@@ -60,6 +61,7 @@ export class Candidates {
     const { deadline } = context;
     const began = Date.now();
     const endOf = (stage: keyof typeof ENDS) => began + (deadline - began) * ENDS[stage];
+    const reference = new Reference(pdf, context);
     const sketches = sketchesOf(pdf, endOf("drawing"), shrunk?.standIns);
     const input = "survey" in pdf ? pdf : surveyed(pdf, endOf("surveying"));
     this.unused = input;
@@ -70,7 +72,7 @@ export class Candidates {
     this.setbacks = { undrawn: false, withheld: this.withheldBy(EDITS), outOfTime: shrunk?.outOfTime === true };
     this.editing = { ...context, deadline: endOf("editing") };
     this.deflater = new Deflater(this.editing.deadline);
-    this.proof = new Proof(input, context, sketches);
+    this.proof = new Proof(input, context, sketches, reference);
     this.inputDrawn = this.proof.everyPage.then((everyPage) => {
       this.editing.deadline = Math.min(endOf("editing"), deadline - (Date.now() - began) * PROOF_MARGIN);
       this.limitTo(everyPage, input.pages.length);

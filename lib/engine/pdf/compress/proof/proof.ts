@@ -10,6 +10,7 @@ import type { Surveyed } from "../surveyed.ts";
 import { EveryPage } from "./every-page.ts";
 import type { InputSketches } from "./input-sketches.ts";
 import { hasSameContent, hasSameStructure, type Inventory, inventoryOf } from "./inventory.ts";
+import type { Reference } from "./reference.ts";
 import { SecondOpinion } from "./second-opinion.ts";
 
 /** Checks that candidates look the same as the input and hold the same content. */
@@ -22,11 +23,11 @@ export class Proof {
   private readonly deadline: number;
 
   /** `input` must not have been edited yet. */
-  constructor(input: Surveyed, context: WorkContext, sketches: InputSketches) {
+  constructor(input: Surveyed, context: WorkContext, sketches: InputSketches, reference: Reference) {
     this.everyPage = EveryPage.of(input, sketches);
     this.inventory = inventoryOf(input.document, input.pages, input.survey);
     this.pagesRead = input.survey.pagesRead;
-    this.secondOpinion = new SecondOpinion(input, context);
+    this.secondOpinion = new SecondOpinion(input, reference, context);
     this.deadline = context.deadline;
   }
 
@@ -56,7 +57,8 @@ export class Proof {
     const document = ifReadable(() => readPdf(bytes));
     const pages = document && ifReadable(() => pagesOf(document.catalog));
     if (!document || !pages || document.damaged) return "failed";
-    const plain = document.encryption || secondOpinion.isPortfolio ? bytesForGhostscript({ document }) : bytes;
+    const plain =
+      document.encryption || secondOpinion.reference.isPortfolio ? bytesForGhostscript({ document }) : bytes;
     const isEdited = changes.some(({ kind }) => kind !== "private_data_removed");
     const isRewritten = changes.some(({ kind }) => kind === "rewritten");
     const reading = async (): Promise<Verdict> => {

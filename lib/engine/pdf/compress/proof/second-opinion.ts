@@ -1,45 +1,41 @@
 import type { Bytes } from "../../../bytes.ts";
 import { extractedText } from "../../../programs/ghostscript.ts";
-import { GhostscriptDrawer, type PageSample } from "../../../programs/ghostscript-drawer.ts";
-import { decryptedPdf } from "../../../programs/qpdf.ts";
+import type { GhostscriptDrawer, PageSample } from "../../../programs/ghostscript-drawer.ts";
+import { takeDrawer } from "../../../programs/ghostscript-standby.ts";
 import type { WorkContext } from "../../../work-context.ts";
-import { readPdf } from "../../file/read.ts";
-import { bytesForGhostscript } from "../../pages/open.ts";
 import type { Fidelity } from "../fidelity.ts";
 import type { Raster } from "../images/raster.ts";
 import type { Surveyed } from "../surveyed.ts";
 import { pageSimilarity, rastersOf, sampleOf } from "./ghostscript-drawing.ts";
 import { pagesToDraw } from "./page-choice.ts";
+import type { Reference } from "./reference.ts";
 
 /** For a page without pictures, in lossy modes: rounding may move a glyph by a pixel, and nothing else may change. */
 const TEXT_SIMILARITY = 0.82;
 
 /** A closer comparison, with Ghostscript, of the few pages likeliest to show a mistake. Runs beside the main thread. */
 export class SecondOpinion {
-  readonly isPortfolio: boolean;
-  private readonly source: Bytes;
+  readonly reference: Reference;
   private readonly context: WorkContext;
   private readonly illustrated: Set<number>;
   private readonly sample: PageSample;
   /** Undefined if Ghostscript is missing, cannot draw the input, or has no page to draw. Never rejects. */
   private readonly drawnInput: Promise<Raster[] | undefined>;
   private drawer?: GhostscriptDrawer;
-  private rewritten?: Promise<Bytes>;
 
   /** Starts drawing the input, which must not have been edited yet. */
-  constructor({ source, document, pages, survey }: Surveyed, context: WorkContext) {
-    this.source = source;
+  constructor({ pages, survey }: Surveyed, reference: Reference, context: WorkContext) {
+    this.reference = reference;
     this.context = context;
     this.illustrated = survey.illustrated;
-    this.isPortfolio = document.catalog.has("Collection");
     this.sample = sampleOf(pages, context.programs.gs ? pagesToDraw(pages, survey) : []);
-    const drawing = this.sample.indices.length > 0 ? this.draw(this.reference()) : Promise.resolve(undefined);
+    const drawing = this.sample.indices.length > 0 ? this.draw(reference.bytes()) : Promise.resolve(undefined);
     this.drawnInput = drawing.catch(() => undefined);
   }
 
   /** Must be called. Resolves once Ghostscript and qpdf have exited. */
   async end(): Promise<void> {
-    await Promise.all([this.drawer?.end(), this.drawnInput]);
+    await Promise.all([this.drawer?.end(), this.drawnInput, this.reference.end()]);
   }
 
   /**
@@ -57,7 +53,7 @@ export class SecondOpinion {
   /** Compares all extracted text. For Ghostscript's rewrites, whose codes and operators cannot be compared. */
   async hasSameText(candidate: Bytes): Promise<boolean> {
     const words = async (pdf: Bytes) => (await extractedText(pdf, this.context))?.replace(/\s+/g, " ");
-    const [before, after] = await Promise.all([this.reference().then(words), words(candidate)]);
+    const [before, after] = await Promise.all([this.reference.bytes().then(words), words(candidate)]);
     return before !== undefined && before === after;
   }
 
@@ -66,15 +62,7 @@ export class SecondOpinion {
     const { programs, deadline } = this.context;
     if (!programs.gs) return undefined;
     if (this.drawer?.hasExited) await this.drawer.end();
-    if (!this.drawer || this.drawer.hasExited) this.drawer = new GhostscriptDrawer(programs.gs, deadline);
-    return rastersOf(await this.drawer.draw(await pdf, this.sample));
-  }
-
-  /** The input as qpdf rewrites it, so that a mistake in this engine's parser shows as a difference. */
-  private reference(): Promise<Bytes> {
-    this.rewritten ??= decryptedPdf(this.source, this.context).then((bytes) =>
-      bytes && !this.isPortfolio ? bytes : bytesForGhostscript({ document: readPdf(bytes ?? this.source) }),
-    );
-    return this.rewritten;
+    if (!this.drawer || this.drawer.hasExited) this.drawer = takeDrawer(programs.gs);
+    return rastersOf(await this.drawer.draw(await pdf, this.sample, deadline));
   }
 }
