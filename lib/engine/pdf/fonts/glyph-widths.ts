@@ -22,8 +22,7 @@ function read(font: Dict): GlyphWidths | undefined {
   if (![...(descriptor?.keys() ?? [])].some((key) => key.startsWith("FontFile"))) return undefined;
   if (leaf) {
     if (font.name("Encoding") !== "Identity-H") return undefined;
-    const [all, usual] = [cidWidths(leaf.array("W") ?? []), leaf.number("DW") ?? 1000];
-    const widths = all.slice(0, all.findLastIndex((width) => !Number.isNaN(width)) + 1);
+    const [widths, usual] = [cidWidths(leaf.array("W") ?? []), leaf.number("DW") ?? 1000];
     return { codeBytes: 2, of: (cid) => usable(Number.isNaN(widths[cid] ?? Number.NaN) ? usual : widths[cid]) };
   }
   const [widths, first, last] = [font.numbers("Widths"), font.number("FirstChar"), font.number("LastChar")];

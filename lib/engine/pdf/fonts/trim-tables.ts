@@ -94,14 +94,20 @@ export function widthRuns(widths: [cid: number, width: number][]): (number | num
   return runs;
 }
 
-/** Widths by CID, with NaN where the default applies. With `mayRepeat`, a repeated CID keeps its first width. */
+/**
+ * Widths by CID, up to the last that has one, with NaN where the default applies. With `mayRepeat`, a repeated CID keeps
+ * its first width.
+ */
 export function cidWidths(entries: Value[], mayRepeat = false): Float64Array {
   let repeatsLeft = mayRepeat ? 16 * MAX_CID : 0;
   const widths = new Float64Array(MAX_CID + 1).fill(Number.NaN);
+  let end = 0;
   const set = (cid: number, width: Value | undefined) => {
     const isNew = Number.isNaN(widths[cid]);
     if (!isNumber(width) || (!isNew && --repeatsLeft < 0)) throw new Unreadable("viewers differ on these widths");
-    if (isNew) widths[cid] = width;
+    if (!isNew) return;
+    widths[cid] = width;
+    end = Math.max(end, cid + 1);
   };
   for (let at = 0; at < entries.length; ) {
     const [first, next] = [entries[at++], entries[at++]];
@@ -109,5 +115,5 @@ export function cidWidths(entries: Value[], mayRepeat = false): Float64Array {
     if (Array.isArray(next)) for (const [step, width] of next.entries()) set(first + step, width);
     else for (let cid = first, width = entries[at++]; cid <= next; cid++) set(cid, width);
   }
-  return widths;
+  return widths.slice(0, end);
 }

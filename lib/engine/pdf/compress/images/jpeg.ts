@@ -2,10 +2,11 @@ import { packed } from "../../../codecs/jpeg/packed.ts";
 import { readCoefficients } from "../../../codecs/jpeg/read-coefficients.ts";
 import { readSegments } from "../../../codecs/jpeg/segments.ts";
 import { writeCoefficients } from "../../../codecs/jpeg/write-coefficients.ts";
+import type { Size } from "../../../pixels/picture.ts";
 import { sharp } from "../../../pixels/sharp.ts";
 import type { Fidelity } from "../fidelity.ts";
 import { decodeJpeg } from "./load.ts";
-import { fromRaster, inverted, type Raster, resized, stacked } from "./raster.ts";
+import { fromRaster, inverted, type Raster, resized, someBands, stacked } from "./raster.ts";
 import { compareSquares, type Judge, type Square, VIEWING_DPI, viewOf } from "./similarity.ts";
 import { looksLikePaper } from "./traits.ts";
 import { trellisJpeg } from "./trellis-jpeg.ts";
@@ -19,6 +20,8 @@ const WORTH_PROGRESSIVE = 12_000;
 const CLOSE_ENOUGH = 3;
 /** The search seldom gets below this share of the size at the mode's lowest quality. */
 const BEYOND_SEARCHING = 0.75;
+/** A tall picture's size is estimated from at least this many of its rows of MCUs, and at least one in that many. */
+const [LEAST_BANDS, LONGEST_STEP] = [24, 4];
 const SAMPLE_SQUARES = 3;
 /** A JPEG's MCU is 16 pixels square. A sample aligned to that grid is coded as it will be in the whole picture. */
 const UNIT = 16;
@@ -82,9 +85,14 @@ export async function fittingJpeg(raster: Raster, dpi: number, isRgb: boolean, f
   return jpeg && marked(jpeg, fidelity);
 }
 
-/** A rough lower bound on the size of `fittingJpeg`, for a tenth of its time. */
-export async function leastJpegBytes(raster: Raster, { leastQuality }: Fidelity): Promise<number> {
-  return BEYOND_SEARCHING * (await encode(raster, { quality: leastQuality, fullColour: false })).length;
+/** A rough lower bound on the size of `fittingJpeg` for the raster at `size`, in a small part of its time. */
+export async function leastJpegBytes(raster: Raster, size: Size, { leastQuality }: Fidelity): Promise<number> {
+  const scale = size.height / raster.height;
+  const step = Math.min(LONGEST_STEP, Math.floor(size.height / UNIT / LEAST_BANDS));
+  const part = step > 1 ? someBands(raster, Math.round(UNIT / scale), step) : raster;
+  const sample = await resized(part, { width: size.width, height: Math.round(part.height * scale) });
+  const { length } = await encode(sample, { quality: leastQuality, fullColour: false });
+  return (BEYOND_SEARCHING * length * raster.height) / part.height;
 }
 
 /** One quality for the whole picture: the lowest if that will do, and otherwise one that is found on a sample. */

@@ -73,6 +73,15 @@ export function inverted(raster: Raster): Raster {
   return { ...raster, data };
 }
 
+/** Every `step`th band of this many rows, stacked. The first begins half a step down. */
+export function someBands(raster: Raster, bandRows: number, step: number): Raster {
+  const bandBytes = bandRows * raster.width * raster.channels;
+  const bands: Buffer[] = [];
+  for (let start = (step >> 1) * bandBytes; start + bandBytes <= raster.data.length; start += step * bandBytes)
+    bands.push(raster.data.subarray(start, start + bandBytes));
+  return { ...raster, height: bands.length * bandRows, data: Buffer.concat(bands) };
+}
+
 /** Square pieces of a raster, stacked one above the other. */
 export function stacked(raster: Raster, corners: [left: number, top: number][], side: number): Raster {
   const { width, channels } = raster;

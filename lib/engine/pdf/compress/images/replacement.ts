@@ -133,7 +133,7 @@ async function lossyReplacement(
 
   // The likelier winner goes first, since the other can then often be ruled out by its lower bound.
   const leastDrawing = leastDeflated(pixels);
-  const surelyWins = (await leastJpegBytes(pixels, fidelity)) / WORTH_RINGING;
+  const surelyWins = (await leastJpegBytes(pixels, pixels, fidelity)) / WORTH_RINGING;
   const early = leastDrawing < surelyWins ? await asDrawing(Infinity) : undefined;
   if (early && bytesOf(early) < surelyWins) return early;
   const jpeg = await asJpeg();

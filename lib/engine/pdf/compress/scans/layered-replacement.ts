@@ -2,7 +2,7 @@ import { area, type Size, scaled } from "../../../pixels/picture.ts";
 import { leastJpegBytes, levelOf } from "../images/jpeg.ts";
 import { loadRaster } from "../images/load.ts";
 import type { PdfImage, Use } from "../images/pdf-image.ts";
-import { isSameSize, type Raster, resized } from "../images/raster.ts";
+import { isSameSize, type Raster } from "../images/raster.ts";
 import { bestReplacement, bytesOf, type Replacement } from "../images/replacement.ts";
 import { sizeAt } from "../images/resample.ts";
 import { asGrey } from "../images/traits.ts";
@@ -78,10 +78,7 @@ async function inLayers({ raster, dpi }: Scan, image: PdfImage, use: Use, pass: 
   layers.isSmoothed = !pass.standards.claimsAny;
   const layered: Replacement = { kind: "scan_layered", layers, data: Buffer.of(), entries: {} };
   if (bytesOf(layered) > WORTH_LAYERING * image.stream.stored.length) return undefined;
-  const leastPlain = await leastJpegBytes(
-    await resized(scan, sizeAt(pass.fidelity.dpi, image, use.drawn)),
-    pass.fidelity,
-  );
+  const leastPlain = await leastJpegBytes(scan, sizeAt(pass.fidelity.dpi, image, use.drawn), pass.fidelity);
   return { layered, isSmallest: bytesOf(layered) < leastPlain };
 }
 

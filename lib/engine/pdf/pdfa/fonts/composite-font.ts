@@ -95,7 +95,7 @@ function settleWidths(leaf: Dict, cids: Set<number>): Map<number, number> {
   const strict = ifReadable(() => cidWidths(entries));
   const all = strict ?? cidWidths(entries, true);
   if (!strict) leaf.set("W", widthRuns([...all.entries()]));
-  const widthOf = (cid: number) => (Number.isNaN(all[cid]) ? leaf.number("DW") : all[cid]) ?? 1000;
+  const widthOf = (cid: number) => (Number.isNaN(all[cid] ?? Number.NaN) ? leaf.number("DW") : all[cid]) ?? 1000;
   return new Map([...cids].map((cid) => [cid, widthOf(cid)]));
 }
 
