@@ -9,12 +9,23 @@ export function isRunning(pid): boolean {
   }
 }
 
+const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
+
+/** All that the process started, and all that those did. */
+export function descendantsOf(pid) {
+  try {
+    const nameOf = (child) => readFileSync(`/proc/${child}/comm`, "utf8").trim();
+    return childrenOf(pid).flatMap((child) => [{ pid: Number(child), name: nameOf(child) }, ...descendantsOf(child)]);
+  } catch {
+    return [];
+  }
+}
+
 /** In MB, of the process and all that it started. */
 export function residentMb(pid) {
   try {
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
     const own = Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
-    return children.reduce((sum, child) => sum + residentMb(child), own);
+    return childrenOf(pid).reduce((sum, child) => sum + residentMb(child), own);
   } catch {
     return 0;
   }

@@ -16,8 +16,8 @@ const SMALL_PICTURE = 32 * 1024;
  * and sooner than zlib's best level. A flatter one has long matches, which zlib finds better.
  */
 const BUSY_PICTURE = 0.1;
-/** Trying hard seldom takes a picture below this share of its size at zlib's usual level. */
-const BEYOND_EFFORT = { busy: 0.9, flat: 0.8 };
+/** `deflateHard` seldom takes a busy picture below this share of its size at zlib's usual level. */
+const BEYOND_EFFORT = 0.88;
 const SAMPLE = 16 * 1024;
 const SAMPLES = 8;
 
@@ -83,11 +83,11 @@ const isBusy = (rows: Buffer, estimate: number) => estimate > BUSY_PICTURE * row
 /** Whether `Deflater.picture` has a chance of giving fewer bytes than `toBeat`. A quick trial settles doubts. */
 export async function mayDeflateBelow(rows: Buffer, estimate: number, toBeat: number): Promise<boolean> {
   if (estimate <= toBeat) return true;
-  // Estimates run high, by up to a half for the flattest pictures.
+  // Estimates run high, but seldom by more than this.
   if (estimate / 2 >= toBeat) return false;
-  if (rows.length <= SMALL_PICTURE || rows.length > LONGEST_THOROUGH) return true;
+  if (rows.length <= SMALL_PICTURE || rows.length > LONGEST_THOROUGH || !isBusy(rows, estimate)) return true;
   const { length } = await deflateInPool(rows, { level: 6, memLevel: 9 });
-  return length * BEYOND_EFFORT[isBusy(rows, estimate) ? "busy" : "flat"] < toBeat;
+  return length * BEYOND_EFFORT < toBeat;
 }
 
 /** Estimates the deflated size of `data` from evenly spaced samples. */
