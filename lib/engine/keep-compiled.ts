@@ -10,7 +10,7 @@ export function keepCompiledFor(newBlank: () => object): void {
   blanks.set(newBlank, newBlank());
 }
 
-// To V8, a class becomes another once a field first holds a fraction. A new blank is of that class.
+// V8 replaces a hidden class once one of its fields first holds a fraction. Only a new blank keeps the new one alive.
 runEvents.on("ended", () => [...blanks.keys()].forEach(keepCompiledFor));
 
 // The Buffers that native code such as sharp makes are a class of their own too.

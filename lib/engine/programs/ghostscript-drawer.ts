@@ -12,7 +12,7 @@ export const REDUCTION = 3;
 
 const DEVICE = ["-sDEVICE=tiffscaled24", "-sCompression=none", "-dMaxStripSize=0", `-dDownScaleFactor=${REDUCTION}`];
 const LOOK = [...AS_SHOWN, "-dUseFastColor", "-dGridFitTT=0", "-dUseCropBox"];
-const FILES = ["--permit-file-read=in.pdf", "-o", "page%09d"];
+const FILES = ["--permit-file-read=in*.pdf", "-o", "page%09d"];
 /** Runs each line of input as it comes. Given `-` for a file, Ghostscript would first wait for the input's end. */
 const OBEY_INPUT = "{ (%stdin) (r) file 65535 string readline not { quit } if cvx exec } loop";
 const ARGS = ["-q", "-dSAFER", ...DEVICE, ...LOOK, ...FILES, "-c", OBEY_INPUT];
@@ -33,18 +33,21 @@ export class GhostscriptDrawer {
   private readonly folder = newPrivateFolder();
   private readonly commands = new PassThrough();
   private readonly stop = new AbortController();
-  /** Printed after each PDF. Random, since a document can make Ghostscript print text. */
-  private readonly doneMark = randomUUID();
+  /** Printed twice over after each PDF. Random, since a document can make Ghostscript print text. */
+  private readonly mark = randomUUID();
   private readonly exited: Promise<void>;
-  private printed = "";
+  private drawn = 0;
   private finish?: (isDone: boolean) => void;
 
   constructor(gs: string) {
     this.gs = gs;
     const { folder, commands, stop } = this;
+    // An error report may quote the command, but that has the mark only once.
+    const done = this.mark.repeat(2);
+    let printed = "";
     const onOutput = (chunk: Buffer) => {
-      this.printed = this.printed.slice(1 - this.doneMark.length) + chunk.toString("latin1");
-      if (this.printed.includes(this.doneMark)) this.finish?.(true);
+      printed = printed.slice(1 - done.length) + chunk.toString("latin1");
+      if (printed.includes(done)) this.finish?.(true);
     };
     const onExit = () => {
       this.hasExited = true;
@@ -57,11 +60,13 @@ export class GhostscriptDrawer {
   /** Uncompressed single-strip RGB TIFFs. Undefined if any page is missing at the deadline. One call at a time. */
   async draw(pdf: Bytes, { indices, dpi }: PageSample, deadline: number): Promise<Buffer[] | undefined> {
     if (this.hasExited) return undefined;
-    writeBytes(join(this.folder, "in.pdf"), pdf);
+    // A new name each time, since Ghostscript tells fonts apart by their file's name.
+    const name = `in${++this.drawn}.pdf`;
+    writeBytes(join(this.folder, name), pdf);
     const [resolution, pages] = [dpi.toFixed(3), indices.map((index) => index + 1)];
     this.commands.write(
       `<< /HWResolution [${resolution} ${resolution}] >> setpagedevice /PageList (${pages}) def ` +
-        `(in.pdf) run (${this.doneMark}) print flush\n`,
+        `(${name}) run (${this.mark}) dup print print flush\n`,
     );
     const timer = timerFor(deadline, () => this.stop.abort());
     const isDone = await new Promise<boolean>((resolve) => {
@@ -69,7 +74,11 @@ export class GhostscriptDrawer {
     });
     clearTimeout(timer);
     const tiffs = isDone ? this.takePages() : undefined;
-    return tiffs?.length === indices.length ? tiffs : undefined;
+    rmSync(join(this.folder, name), { force: true });
+    if (tiffs?.length === indices.length) return tiffs;
+    // A failure may leave the interpreter in a state that spoils the next PDF.
+    await this.end();
+    return undefined;
   }
 
   /** Must be called. Resolves once Ghostscript has exited. */

@@ -3,20 +3,25 @@
 import { GhostscriptDrawer } from "./ghostscript-drawer.ts";
 
 let standby: GhostscriptDrawer | undefined;
-/** The program, if the latest run took a drawer. */
-let lastTaken: string | undefined;
+/** Ghostscript's path, if any run has taken a drawer since the sandbox was last idle. */
+let gsUsedSinceIdle: string | undefined;
 
 /** A drawer that has drawn nothing yet. The caller must end it. */
 export function takeDrawer(gs: string): GhostscriptDrawer {
-  const ready = standby?.gs === gs && !standby.hasExited ? standby : undefined;
-  if (!ready) void standby?.end();
-  [standby, lastTaken] = [undefined, gs];
-  return ready ?? new GhostscriptDrawer(gs);
+  gsUsedSinceIdle = gs;
+  if (standby?.gs !== gs || standby.hasExited) return new GhostscriptDrawer(gs);
+  const ready = standby;
+  standby = undefined;
+  return ready;
 }
 
-/** Call between runs. Ends a standby that the runs since the last call had no use for. */
-export function renewStandby(): void {
-  void standby?.end();
-  standby = lastTaken ? new GhostscriptDrawer(lastTaken) : undefined;
-  lastTaken = undefined;
+/** Call when idle. Ends a standby that no run took. If this fails, the next run starts its own Ghostscript. */
+export async function renewStandby(): Promise<void> {
+  const [untaken, gs] = [standby, gsUsedSinceIdle];
+  [standby, gsUsedSinceIdle] = [undefined, undefined];
+  try {
+    if (gs) standby = new GhostscriptDrawer(gs);
+  } finally {
+    await untaken?.end();
+  }
 }

@@ -13,8 +13,11 @@ const WARNED = 3;
 /** Hex lets any bytes pass unchanged, and stdin keeps the password out of the process list. Needs qpdf 10.2. */
 const PASSWORD_FROM_STDIN = ["--password-file=-", "--password-mode=hex-bytes"];
 
+/** `signal` ends qpdf once its result is no longer wanted. */
+type Context = WorkContext & { signal?: AbortSignal };
+
 /** Undefined if there is no qpdf, or it gives up; `locked` if no password fits. Streams keep their bytes. */
-async function rewritten(pdf: Bytes, options: string[], passwords: Buffer[], { programs, deadline }: WorkContext) {
+async function rewritten(pdf: Bytes, options: string[], passwords: Buffer[], { programs, deadline, signal }: Context) {
   const { qpdf } = programs;
   if (!qpdf) return undefined;
   return withPrivateFolder(async (folder) => {
@@ -25,7 +28,7 @@ async function rewritten(pdf: Bytes, options: string[], passwords: Buffer[], { p
       const access = password.length > 0 ? PASSWORD_FROM_STDIN : [];
       const args = ["--stream-data=preserve", ...access, ...options, "in.pdf", "out.pdf"];
       const stdin = `${password.toString("hex")}\n`;
-      const { status, stderr } = await runProgram(qpdf, { args, folder, deadline, stdin });
+      const { status, stderr } = await runProgram(qpdf, { args, folder, deadline, stdin, signal });
       if (status === 0 || status === WARNED) return passingFileBytes(join(folder, "out.pdf"));
       if (!stderr.includes("invalid password")) return undefined;
     }
@@ -39,7 +42,7 @@ export const NO_PASSWORD = Buffer.alloc(0);
 export const repairedPdf = (pdf: Bytes, context: WorkContext, passwords: Buffer[]) =>
   rewritten(pdf, [], passwords, context);
 
-export async function decryptedPdf(pdf: Bytes, context: WorkContext, password: Buffer = NO_PASSWORD) {
+export async function decryptedPdf(pdf: Bytes, context: Context, password: Buffer = NO_PASSWORD) {
   const decrypted = await rewritten(pdf, ["--decrypt"], [password], context);
   return decrypted === "locked" ? undefined : decrypted;
 }

@@ -39,7 +39,7 @@ const STDERR_KEPT = 16 * 1024;
 /** Lets the sandbox count each program's memory, and end it if the process that started it dies. */
 export const programEvents = new EventEmitter<{ started: [group: number]; ended: [group: number] }>();
 
-// Both are synchronous: otherwise the next program would wait for several turns of a busy event loop.
+// Folders are made and removed synchronously, or the next program would wait for several turns of a busy event loop.
 export const newPrivateFolder = () => mkdtempSync(join(tmpdir(), "filemill-"));
 export const removeFolder = (folder: string) => rmSync(folder, { recursive: true, force: true });
 

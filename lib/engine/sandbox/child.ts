@@ -60,7 +60,7 @@ process.on("message", async (assignment: Assignment) => {
   } finally {
     endRun();
     releaseMemorySoon();
-    idleTimer = setTimeout(renewStandby, IDLE_AFTER_MS).unref();
+    idleTimer = setTimeout(() => renewStandby().catch(() => {}), IDLE_AFTER_MS).unref();
   }
 });
 

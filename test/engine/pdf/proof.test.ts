@@ -118,8 +118,18 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
   test("of later candidates is the same run, and none is judged by the pages of the one before", async () => {
     const { started, forInput } = programsInTest();
     const candidates = [report(), report({ decode: "/Decode [1 0]" }), report(), Buffer.from("%PDF-1.4\n")];
-    expect(await objections(report(), candidates, false)).toEqual([false, true, false, true]);
+    expect(await objections(report(), candidates)).toEqual([false, true, false, true]);
     expect(started).toHaveLength(forInput);
+  });
+
+  test("of a candidate does not wait for an input that is slow to draw", async () => {
+    const [input, context] = [surveyed(examinePdf(report()), Infinity), workContext()];
+    const { started } = programsInTest();
+    // The input comes only once a second Ghostscript has started.
+    const bytes = () => vi.waitUntil(() => started.length === 2 && report(), { timeout: 20_000 });
+    const opinion = new SecondOpinion(input, { bytes, end() {} }, context);
+    onTestFinished(() => opinion.end());
+    expect(await opinion.objectsTo(report({ decode: "/Decode [1 0]" }), fidelityAt(LEVELS.strong))).toBe(true);
   });
 
   test.each([false, true])("ends if no candidate comes; after the input is drawn: %s", async (isLate) => {

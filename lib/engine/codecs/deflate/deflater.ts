@@ -5,7 +5,7 @@ import { MB } from "../../../contract/ceilings.ts";
 import { onEitherThread } from "../../second-thread.ts";
 import { deflateHard, TOO_SHORT } from "./deflate-hard.ts";
 
-/** A task's budget for `deflateHard`: about a second's work. Later streams get zlib, off the main thread. */
+/** A task's budget for `deflateHard`, pictures aside. Later streams get zlib, off the main thread. */
 const HARD_BYTES = 2.5 * MB;
 const LONGEST_HARD = MB;
 /** Past this, only zlib's usual level is quick enough. */
@@ -25,7 +25,7 @@ const deflateInPool = promisify(deflate);
 const asBuffer = ({ buffer, byteOffset, length }: Uint8Array) => Buffer.from(buffer, byteOffset, length);
 const deflatedHard = onEitherThread<Uint8Array, Uint8Array>("deflateHard", (data) => deflateHard(asBuffer(data)));
 
-/** Deflates for one task. Uses `deflateHard` while the budget lasts; `soon` caches its results by content. */
+/** Deflates for one task. `now` and `soon` use `deflateHard` while the budget lasts, and `soon` caches by content. */
 export class Deflater {
   private readonly known = new Map<string, Promise<Uint8Array>>();
   private readonly deadline: number;
@@ -50,7 +50,7 @@ export class Deflater {
     if (data.length >= TOO_SHORT) this.hard(data)?.catch(() => {});
   }
 
-  /** `estimate` is from `estimateDeflated`. */
+  /** `estimate` is from `estimateDeflated`. A busy picture needs no budget: zlib's best level would take as long. */
   async picture(rows: Buffer, estimate: number): Promise<Buffer> {
     if (rows.length <= SMALL_PICTURE) return this.soon(rows);
     const options = this.zlibOptions(rows);

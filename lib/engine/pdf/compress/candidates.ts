@@ -57,11 +57,16 @@ export class Candidates {
   private isAllDrawn = true;
   private unused: Surveyed | undefined;
 
-  private constructor(pdf: OpenPdf | Surveyed, context: WorkContext, scanLayers: boolean, shrunk?: ShrunkPictures) {
+  private constructor(
+    pdf: OpenPdf | Surveyed,
+    reference: Reference,
+    context: WorkContext,
+    scanLayers: boolean,
+    shrunk?: ShrunkPictures,
+  ) {
     const { deadline } = context;
     const began = Date.now();
     const endOf = (stage: keyof typeof ENDS) => began + (deadline - began) * ENDS[stage];
-    const reference = new Reference(pdf, context);
     const sketches = sketchesOf(pdf, endOf("drawing"), shrunk?.standIns);
     const input = "survey" in pdf ? pdf : surveyed(pdf, endOf("surveying"));
     this.unused = input;
@@ -87,16 +92,19 @@ export class Candidates {
     shrunk?: ShrunkPictures,
   ): Promise<Candidates> {
     const began = Date.now();
-    const candidates = new Candidates(pdf, context, scanLayers, shrunk);
-    const hasAmpleTime = Date.now() - began < (context.deadline - began) * QUICK_SURVEY;
-    if (!hasAmpleTime || !drawsOnSecondThread(pdf.source))
-      await candidates.inputDrawn.catch(async (error) => {
-        await candidates.end();
-        throw error;
-      });
-    // Here `at` awaits the drawing later, and rethrows any error from it.
-    else candidates.inputDrawn.catch(() => {});
-    return candidates;
+    const reference = new Reference(pdf, context);
+    let candidates: Candidates | undefined;
+    try {
+      candidates = new Candidates(pdf, reference, context, scanLayers, shrunk);
+      const hasAmpleTime = Date.now() - began < (context.deadline - began) * QUICK_SURVEY;
+      if (!hasAmpleTime || !drawsOnSecondThread(pdf.source)) await candidates.inputDrawn;
+      // Here `at` awaits the drawing later, and rethrows any error from it.
+      else candidates.inputDrawn.catch(() => {});
+      return candidates;
+    } catch (error) {
+      await (candidates ?? reference).end();
+      throw error;
+    }
   }
 
   private limitTo(everyPage: EveryPage | undefined, pageCount: number): void {

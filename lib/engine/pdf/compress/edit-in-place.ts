@@ -70,7 +70,12 @@ export async function editInPlace(
       const { shrinkImages } = await import("./images/shrink-images.ts");
       for (const change of (await shrinkImages(pass, [...own], softMasks)).values()) changes.push(change);
     }
-    await deflateStreams(pass, own);
+    // Not all of `own`: an opaque mask may have been dropped.
+    const left = own.size > 0 ? reachable(document.trailer).filter(isStream) : [];
+    await deflateStreams(
+      pass,
+      left.filter((stream) => own.has(stream)),
+    );
   };
   const theRest = async () => {
     if (edits.includes("fonts") && fontsBefore.size > 0)

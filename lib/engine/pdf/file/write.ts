@@ -1,4 +1,5 @@
 import { deflateSync } from "node:zlib";
+import { inParallel } from "../../../in-parallel.ts";
 import { type Bytes, copyInto, inRow, MAX_WHOLE_BYTES } from "../../bytes.ts";
 import type { Deflater } from "../../codecs/deflate/deflater.ts";
 import { FILTER } from "../../codecs/png/filters.ts";
@@ -11,6 +12,8 @@ import { type Spelling, spellContents } from "./syntax.ts";
 
 /** Text is joined into chunks of about this length, because encoding each object separately is slow. */
 const TEXT_CHUNK = 16 * 1024;
+/** Enough to keep both threads busy. Later ones are deflated less hard if the deadline has passed by then. */
+const PACKS_AT_ONCE = 4;
 const MAX_INLINE_DEPTH = 64;
 /** An array of up to this many numbers is repeated wherever it is used: a reference would cost as much. */
 const SHORT_ARRAY = 6;
@@ -33,7 +36,11 @@ export function writePdf(document: PdfDocument, { objectStreams = false, deflate
 /** Like `writePdf`, but both threads deflate. The document must not change meanwhile. */
 export async function writePdfTightly(document: PdfDocument, objectStreams: boolean, deflater: Deflater) {
   const { packs, finish } = draftOf(document, objectStreams);
-  await Promise.all(packs.map(async (pack) => pack.store(await deflater.soon(pack.data), "FlateDecode")));
+  await inParallel(
+    packs,
+    PACKS_AT_ONCE,
+    async (pack) => void pack.store(await deflater.soon(pack.data), "FlateDecode"),
+  );
   return finish(deflater.now);
 }
 

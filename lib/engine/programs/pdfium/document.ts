@@ -5,7 +5,7 @@ import { type Loader, lazyLoader, memoryLoader } from "./loader.ts";
 /** The instances of the library in which PDFium has crashed. */
 const crashed = new WeakSet<Library>();
 
-/** A PDF that PDFium has open. It needs no closing: its instance of the library is freed with it. */
+/** A PDF that PDFium has open. It needs no closing: its instance of the library is freed with its documents. */
 export class PdfiumDocument {
   readonly library: Library;
   readonly pageCount: number;
@@ -18,7 +18,7 @@ export class PdfiumDocument {
   }
 
   /**
-   * Undefined if PDFium cannot open it. `beside` is an open version of the same document, whose instance it then shares.
+   * Undefined if PDFium cannot open it. `beside` is an open document of the same run, whose instance it then shares.
    * That saves starting one, but a crash in either ends both.
    */
   static async open(bytes: Uint8Array | LazyBytes, beside?: PdfiumDocument): Promise<PdfiumDocument | undefined> {

@@ -7,7 +7,7 @@ const AXES = 4;
 const COUNT_POWER: f32 = 0.6;
 const REFINEMENTS = 3;
 /** Opaque, clear and translucent colours never share an entry. */
-const FEWEST_COLOURS = 3;
+const OPACITY_GROUPS = 3;
 
 /** Some of the colours: a range of `Clustering.members`. */
 class Cluster {
@@ -40,8 +40,9 @@ class Clustering {
   private readonly counts: Words;
   private readonly points: Floats;
   private readonly weights: Floats;
-  /** The colours' numbers, each cluster's side by side, and beside each the group that it is about to join. */
+  /** The colours' numbers, with each cluster's side by side. */
   private readonly members: Ints;
+  /** For each place in `members`, the group that `regroup` is to put it in. */
   private readonly groups: Bytes;
   private readonly sorted: Ints;
 
@@ -64,7 +65,7 @@ class Clustering {
   byOpacity(): Cluster[] {
     for (let at = 0; at < this.members.length; at++)
       this.groups[at] = u8(((this.colours[this.members[at]] >>> 24) + 253) / 254);
-    return this.regroup(0, this.members.length, FEWEST_COLOURS);
+    return this.regroup(0, this.members.length, OPACITY_GROUPS);
   }
 
   halvesOf(cluster: Cluster): Cluster[] {

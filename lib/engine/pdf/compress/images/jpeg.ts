@@ -20,8 +20,10 @@ const WORTH_PROGRESSIVE = 12_000;
 const CLOSE_ENOUGH = 3;
 /** The search seldom gets below this share of the size at the mode's lowest quality. */
 const BEYOND_SEARCHING = 0.75;
-/** A tall picture's size is estimated from at least this many of its rows of MCUs, and at least one in that many. */
-const [LEAST_BANDS, LONGEST_STEP] = [24, 4];
+/** A tall picture's size is estimated from at least this many bands, each one MCU high. */
+const LEAST_BANDS = 24;
+/** The most bands that one band of that sample stands for. */
+const LONGEST_STEP = 4;
 const SAMPLE_SQUARES = 3;
 /** A JPEG's MCU is 16 pixels square. A sample aligned to that grid is coded as it will be in the whole picture. */
 const UNIT = 16;
@@ -89,7 +91,7 @@ export async function fittingJpeg(raster: Raster, dpi: number, isRgb: boolean, f
 export async function leastJpegBytes(raster: Raster, size: Size, { leastQuality }: Fidelity): Promise<number> {
   const scale = size.height / raster.height;
   const step = Math.min(LONGEST_STEP, Math.floor(size.height / UNIT / LEAST_BANDS));
-  const part = step > 1 ? someBands(raster, Math.round(UNIT / scale), step) : raster;
+  const part = step > 1 ? someBands(raster, Math.max(1, Math.round(UNIT / scale)), step) : raster;
   const sample = await resized(part, { width: size.width, height: Math.round(part.height * scale) });
   const { length } = await encode(sample, { quality: leastQuality, fullColour: false });
   return (BEYOND_SEARCHING * length * raster.height) / part.height;

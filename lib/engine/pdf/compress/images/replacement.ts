@@ -72,12 +72,12 @@ export async function bestReplacement(
   if (use.isPaired && lossy?.kind === "image_resampled") return lossy;
 
   const toBeat = lossy ? bytesOf(lossy) / WORTH_LOSING : Infinity;
-  const isOutOfReach =
-    whole && toBeat < stream.stored.length * (flatShare(whole) < DRAWING ? 0.6 : 0.2) && stream.has("Filter");
+  const isOutOfReach = (raster: Raster) =>
+    stream.has("Filter") && toBeat < stream.stored.length * (flatShare(raster) < DRAWING ? 0.6 : 0.2);
   const exact =
     isExactPossible &&
     whole &&
-    !isOutOfReach &&
+    !isOutOfReach(whole) &&
     (await exactReplacement(inFewestChannels(whole, image, use, 0), image, use, toBeat, pass));
   if (exact && bytesOf(exact) < toBeat) return exact;
   const repacked =
@@ -133,9 +133,9 @@ async function lossyReplacement(
 
   // The likelier winner goes first, since the other can then often be ruled out by its lower bound.
   const leastDrawing = leastDeflated(pixels);
-  const surelyWins = (await leastJpegBytes(pixels, pixels, fidelity)) / WORTH_RINGING;
-  const early = leastDrawing < surelyWins ? await asDrawing(Infinity) : undefined;
-  if (early && bytesOf(early) < surelyWins) return early;
+  const drawingWinsBelow = (await leastJpegBytes(pixels, pixels, fidelity)) / WORTH_RINGING;
+  const early = leastDrawing < drawingWinsBelow ? await asDrawing(Infinity) : undefined;
+  if (early && bytesOf(early) < drawingWinsBelow) return early;
   const jpeg = await asJpeg();
   const toBeat = jpeg ? jpeg.data.length / WORTH_RINGING : Infinity;
   const drawing = early ?? (leastDrawing > toBeat ? undefined : await asDrawing(toBeat));

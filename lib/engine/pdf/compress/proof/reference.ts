@@ -10,6 +10,7 @@ export class Reference {
   readonly isPortfolio: boolean;
   private readonly source: Bytes;
   private readonly context: WorkContext;
+  private readonly stop = new AbortController();
   private rewritten?: Promise<Bytes>;
 
   /** With a core to spare, qpdf starts on a small file at once. */
@@ -17,18 +18,24 @@ export class Reference {
     this.source = source;
     this.context = context;
     this.isPortfolio = document.catalog.has("Collection");
-    if (context.programs.gs && drawsOnSecondThread(source)) this.bytes().catch(() => {});
+    if (context.programs.gs && context.programs.qpdf && drawsOnSecondThread(source)) this.bytes().catch(() => {});
   }
 
   bytes(): Promise<Bytes> {
-    this.rewritten ??= decryptedPdf(this.source, this.context).then((bytes) =>
-      bytes && !this.isPortfolio ? bytes : bytesForGhostscript({ document: readPdf(bytes ?? this.source) }),
-    );
+    this.rewritten ??= this.rewrite();
     return this.rewritten;
   }
 
-  /** Resolves once qpdf has exited. */
+  /** Must be called. Resolves once qpdf has exited. */
   async end(): Promise<void> {
+    this.stop.abort();
     await this.rewritten?.catch(() => {});
+  }
+
+  private async rewrite(): Promise<Bytes> {
+    const { signal } = this.stop;
+    const bytes = await decryptedPdf(this.source, { ...this.context, signal });
+    signal.throwIfAborted();
+    return bytes && !this.isPortfolio ? bytes : bytesForGhostscript({ document: readPdf(bytes ?? this.source) });
   }
 }

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import type { Bytes } from "../../../bytes.ts";
 import { extractedText } from "../../../programs/ghostscript.ts";
 import type { GhostscriptDrawer, PageSample } from "../../../programs/ghostscript-drawer.ts";
@@ -12,6 +13,8 @@ import type { Reference } from "./reference.ts";
 
 /** For a page without pictures, in lossy modes: rounding may move a glyph by a pixel, and nothing else may change. */
 const TEXT_SIMILARITY = 0.82;
+/** A candidate waits this long for the Ghostscript that draws the input, since starting another takes time too. */
+const PATIENCE_MS = 500;
 
 /** A closer comparison, with Ghostscript, of the few pages likeliest to show a mistake. Runs beside the main thread. */
 export class SecondOpinion {
@@ -21,7 +24,7 @@ export class SecondOpinion {
   private readonly sample: PageSample;
   /** Undefined if Ghostscript is missing, cannot draw the input, or has no page to draw. Never rejects. */
   private readonly drawnInput: Promise<Raster[] | undefined>;
-  private drawer?: GhostscriptDrawer;
+  private readonly drawers: GhostscriptDrawer[] = [];
 
   /** Starts drawing the input, which must not have been edited yet. */
   constructor({ pages, survey }: Surveyed, reference: Reference, context: WorkContext) {
@@ -35,7 +38,7 @@ export class SecondOpinion {
 
   /** Must be called. Resolves once Ghostscript and qpdf have exited. */
   async end(): Promise<void> {
-    await Promise.all([this.drawer?.end(), this.drawnInput, this.reference.end()]);
+    await Promise.all([...this.drawers.map((drawer) => drawer.end()), this.reference.end(), this.drawnInput]);
   }
 
   /**
@@ -43,8 +46,9 @@ export class SecondOpinion {
    * one candidate at a time.
    */
   async objectsTo(candidate: Bytes, fidelity: Fidelity): Promise<boolean> {
-    const before = await this.drawnInput;
-    const after = before && (await this.draw(candidate));
+    const early = await Promise.race([this.drawnInput, setTimeout(PATIENCE_MS, "slow" as const, { ref: false })]);
+    if (!early) return false;
+    const [before, after] = await Promise.all([this.drawnInput, this.draw(candidate, early === "slow")]);
     if (!before || (!after && Date.now() >= this.context.deadline)) return false;
     const least = (page: number) => Math.max(fidelity.pageSimilarity, this.illustrated.has(page) ? 0 : TEXT_SIMILARITY);
     return before.some((page, place) => pageSimilarity(page, after?.[place]) < least(this.sample.indices[place] ?? 0));
@@ -58,11 +62,12 @@ export class SecondOpinion {
   }
 
   /** Ghostscript starts while the PDF is being made ready. */
-  private async draw(pdf: Bytes | Promise<Bytes>): Promise<Raster[] | undefined> {
+  private async draw(pdf: Bytes | Promise<Bytes>, needsOwnDrawer = false): Promise<Raster[] | undefined> {
     const { programs, deadline } = this.context;
     if (!programs.gs) return undefined;
-    if (this.drawer?.hasExited) await this.drawer.end();
-    if (!this.drawer || this.drawer.hasExited) this.drawer = takeDrawer(programs.gs);
-    return rastersOf(await this.drawer.draw(await pdf, this.sample, deadline));
+    const free = needsOwnDrawer ? undefined : this.drawers.find(({ hasExited }) => !hasExited);
+    const drawer = free ?? takeDrawer(programs.gs);
+    if (!free) this.drawers.push(drawer);
+    return rastersOf(await drawer.draw(await pdf, this.sample, deadline));
   }
 }

@@ -26,26 +26,15 @@ const GREY_TOLERANCE = 10;
 /** Layers are slower to draw and slightly lossy, so they must be below this share of the scan's present size. */
 const WORTH_LAYERING = 0.9;
 
-interface Scan {
-  raster: Raster;
-  dpi: number;
-}
-
 /** Layers, if the picture is a scan that they keep faithfully in fewer bytes; else the best plain replacement. */
 export async function layeredOrBestReplacement(
   image: PdfImage,
   use: Use,
   pass: Pass,
 ): Promise<Replacement | undefined> {
-  const scan = mayBeLayered(image, use, pass) ? await loadScan(image, use, pass) : undefined;
-  const { layered, isSmallest } = (scan && (await inLayers(scan, image, use, pass))) || {};
+  const { layered, isSmallest, whole } = (mayBeLayered(image, use, pass) && (await tryLayers(image, use, pass))) || {};
   if (isSmallest) return layered;
-  const plain = await bestReplacement(
-    image,
-    use,
-    pass,
-    scan && isSameSize(scan.raster, image) ? scan.raster : undefined,
-  );
+  const plain = await bestReplacement(image, use, pass, whole);
   return layered && (!plain || bytesOf(layered) < bytesOf(plain)) ? layered : plain;
 }
 
@@ -61,16 +50,18 @@ function mayBeLayered(image: PdfImage, use: Use, { fidelity, standards, survey, 
   return area(use.drawn) >= PAGE_SHARE.area * area(page) || longSide(use.drawn) >= PAGE_SHARE.length * longSide(page);
 }
 
-/** Undefined if the picture is too coarse, small or large for layers. */
-async function loadScan(image: PdfImage, use: Use, pass: Pass): Promise<Scan | undefined> {
+/** `whole` is the picture's full raster, if the attempt loaded that. */
+async function tryLayers(image: PdfImage, use: Use, pass: Pass) {
   const claimedDpi = 72 * Math.sqrt(area(image) / area(use.drawn));
   const dpi = claimedDpi < LEAST_DPI ? Math.max(claimedDpi, longSide(image) / A4_INCHES) : claimedDpi;
   const size = scaled(image, Math.min(1, MOST_DPI / dpi));
   if (dpi < LEAST_DPI || Math.min(size.width, size.height) < LEAST_SIDE || area(size) > MOST_PIXELS) return undefined;
-  return { raster: await loadRaster(image, size, pass), dpi: Math.min(dpi, MOST_DPI) };
+  const raster = await loadRaster(image, size, pass);
+  const outcome = await inLayers(raster, Math.min(dpi, MOST_DPI), image, use, pass);
+  return { ...outcome, whole: isSameSize(size, image) ? raster : undefined };
 }
 
-async function inLayers({ raster, dpi }: Scan, image: PdfImage, use: Use, pass: Pass) {
+async function inLayers(raster: Raster, dpi: number, image: PdfImage, use: Use, pass: Pass) {
   if (repeatedEdges(raster) > REPEATED_EDGES[image.codec ? "jpeg" : "exact"]) return undefined;
   const scan = (image.space === "DeviceRGB" && asGrey(raster, GREY_TOLERANCE)) || raster;
   const layers = await splitScan(scan, dpi, pass.fidelity.level);
