@@ -1,4 +1,4 @@
-import { setTimeout } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import type { WorkContext } from "../../../work-context.ts";
 import { surveyPages } from "../../content/survey-pages.ts";
 import { ifReadable } from "../../file/faults.ts";
@@ -62,8 +62,8 @@ export class Proof {
     const isEdited = changes.some(({ kind }) => kind !== "private_data_removed");
     const isRewritten = changes.some(({ kind }) => kind === "rewritten");
     const reading = async (): Promise<Verdict> => {
-      // The pause lets Ghostscript start before the main thread is busy.
-      if (isEdited) await setTimeout(5);
+      // Lets Ghostscript get the candidate before the main thread is busy.
+      await setImmediate();
       const isSame =
         this.holdsTheSame(document, pages, isRewritten) && (!isRewritten || (await secondOpinion.hasSameText(plain)));
       if (isSame) return "passed";

@@ -27,11 +27,13 @@ export function faultsIn(layered: Raster, scan: Raster, cover: Plane, settings: 
   const [before, after] = [viewOf(scan), viewOf(layered)];
   const squares = (side: number) => compareSquares(before, after, side).map((square) => ({ ...square, side }));
   // Texture in paper is only grain, but in dense ink it is a drawing, such as hatching, so allow half the loss there.
-  const mostLost = (inch: Fault) => (1 - settings.inchSimilarity) * (isMostlyInk(cover, inch) ? 0.5 : 1);
+  const mostLost = 1 - settings.inchSimilarity;
+  const losesTooMuch = (inch: Fault & { score: number }) =>
+    1 - inch.score > mostLost || (1 - inch.score > mostLost / 2 && isMostlyInk(cover, inch));
   return [
     ...movedSpots(before, after, settings.spotGap),
     ...squares(LETTER).filter(({ score }) => score < settings.letterSimilarity),
-    ...squares(VIEWING_DPI).filter((inch) => 1 - inch.score > mostLost(inch)),
+    ...squares(VIEWING_DPI).filter(losesTooMuch),
   ];
 }
 
