@@ -2,7 +2,7 @@ import { packed } from "../../../codecs/jpeg/packed.ts";
 import { readCoefficients } from "../../../codecs/jpeg/read-coefficients.ts";
 import { readSegments } from "../../../codecs/jpeg/segments.ts";
 import { writeCoefficients } from "../../../codecs/jpeg/write-coefficients.ts";
-import type { Size } from "../../../pixels/picture.ts";
+import { area, type Size } from "../../../pixels/picture.ts";
 import { sharp } from "../../../pixels/sharp.ts";
 import type { Fidelity } from "../fidelity.ts";
 import { decodeJpeg } from "./load.ts";
@@ -18,8 +18,8 @@ const DOUBTFUL_QUALITY = 84;
 /** In bytes. Below this, the extra tables of a progressive JPEG cost more than they save. */
 const WORTH_PROGRESSIVE = 12_000;
 const CLOSE_ENOUGH = 3;
-/** The search seldom gets below this share of the size at the mode's lowest quality. */
-const BEYOND_SEARCHING = 0.75;
+/** Each coder's search seldom gets below this share of libjpeg's size at the mode's lowest quality. */
+const BEYOND_SEARCHING = { library: 0.75, trellis: 0.55 };
 /** A tall picture's size is estimated from at least this many bands, each one MCU high. */
 const LEAST_BANDS = 24;
 /** The most bands that one band of that sample stands for. */
@@ -73,19 +73,20 @@ async function newJudge(raster: Raster, dpi: number): Promise<Judge> {
 
 /** The smallest JPEG whose worst part keeps the fidelity, if there is one. */
 export async function fittingJpeg(raster: Raster, dpi: number, isRgb: boolean, fidelity: Fidelity) {
-  const pixels = raster.width * raster.height;
-  const isInRange = (raster.channels === 1 || isRgb) && pixels >= TRELLIS.least && pixels <= TRELLIS.most;
-  // The trellis coder blurs where libjpeg rings, and small print survives ringing better than blur.
-  const suitsTrellis = isInRange && !looksLikePaper(raster, "light");
   const aim = {
     loss: (1 - fidelity.similarity) * TRELLIS_ALLOWANCE,
     highestPrice: (quantiserOf(fidelity.leastQuality) / QUANTISER_AT_UNIT_PRICE) ** 2,
     dpi,
   };
-  const own = suitsTrellis ? await trellisJpeg(raster, await judgeOf(raster, dpi), aim) : undefined;
+  const mayUseOwn = (raster.channels === 1 || isRgb) && suitsTrellis(raster, raster);
+  const own = mayUseOwn ? await trellisJpeg(raster, await judgeOf(raster, dpi), aim) : undefined;
   const jpeg = own ?? (await libraryJpeg(raster, dpi, isRgb, fidelity));
   return jpeg && marked(jpeg, fidelity);
 }
+
+/** The trellis coder blurs where libjpeg rings, and small print survives ringing better than blur. */
+const suitsTrellis = (raster: Raster, size: Size) =>
+  area(size) >= TRELLIS.least && area(size) <= TRELLIS.most && !looksLikePaper(raster, "light");
 
 /** A rough lower bound on the size of `fittingJpeg` for the raster at `size`, in a small part of its time. */
 export async function leastJpegBytes(raster: Raster, size: Size, { leastQuality }: Fidelity): Promise<number> {
@@ -94,7 +95,8 @@ export async function leastJpegBytes(raster: Raster, size: Size, { leastQuality 
   const part = step > 1 ? someBands(raster, Math.max(1, Math.round(UNIT / scale)), step) : raster;
   const sample = await resized(part, { width: size.width, height: Math.round(part.height * scale) });
   const { length } = await encode(sample, { quality: leastQuality, fullColour: false });
-  return (BEYOND_SEARCHING * length * raster.height) / part.height;
+  const coder = suitsTrellis(raster, size) ? "trellis" : "library";
+  return (BEYOND_SEARCHING[coder] * length * raster.height) / part.height;
 }
 
 /** One quality for the whole picture: the lowest if that will do, and otherwise one that is found on a sample. */
