@@ -121,16 +121,14 @@ async function libraryJpeg(raster: Raster, dpi: number, isRgb: boolean, fidelity
   return best.jpeg.length < WORTH_PROGRESSIVE ? best.jpeg : progressive(raster, best, best.jpeg);
 }
 
-/** `plain` is the picture as encoded with these settings, if that is at hand. The engine's own scans take no CMYK. */
+/**
+ * The engine's own scans are mostly a little smaller than mozjpeg's, but it reads no CMYK. `plain` is the picture as
+ * encoded with these settings, if that is at hand.
+ */
 async function progressive(raster: Raster, settings: Settings, plain?: Buffer): Promise<Buffer> {
-  const own = raster.channels === 4 ? undefined : inOwnScans(plain ?? (await encode(raster, settings, "quickest")));
-  return own ?? encode(raster, settings, "smallest");
-}
-
-/** The same pixels in the engine's own progressive scans, which are mostly a little smaller than mozjpeg's. */
-export function inOwnScans(jpeg: Buffer): Buffer | undefined {
-  const image = readCoefficients(readSegments(jpeg).segments);
-  return image && writeCoefficients(packed(image));
+  const jpeg = raster.channels === 4 ? undefined : (plain ?? (await encode(raster, settings, "quickest")));
+  const image = jpeg && readCoefficients(readSegments(jpeg).segments);
+  return image ? writeCoefficients(packed(image)) : encode(raster, settings, "smallest");
 }
 
 /** A sample of the squares that scored worst in a trial encoding: a quality that suits them suits the rest. */

@@ -1,6 +1,6 @@
 import type { JpegOptions } from "sharp";
 import { FLOOR_LEVEL } from "../fidelity.ts";
-import { inOwnScans, marked } from "../images/jpeg.ts";
+import { marked } from "../images/jpeg.ts";
 import { fromRaster, type Raster } from "../images/raster.ts";
 import type { CodedPicture } from "./layers.ts";
 
@@ -14,19 +14,12 @@ const OPTIONS = {
   ink: { chromaSubsampling: "4:4:4" },
 } satisfies Record<string, JpegOptions>;
 
-/** Without a search for the best scans, since most of these are only trials. */
+/** The JPEG is marked with `FLOOR_LEVEL`, so that no later pass recompresses it or splits it into layers again. */
 export async function layerJpeg(layer: keyof typeof OPTIONS, raster: Raster, step: number): Promise<CodedPicture> {
   const scale = step / STEP_AT_QUALITY_50;
   const quality = Math.round(scale > 1 ? 50 / scale : 100 - 50 * scale);
   const data = await fromRaster(raster)
-    .jpeg({ ...OPTIONS[layer], quality, quantisationTable: FLAT_TABLE, progressive: true })
+    .jpeg({ ...OPTIONS[layer], quality, quantisationTable: FLAT_TABLE, optimiseScans: true })
     .toBuffer();
-  return { width: raster.width, height: raster.height, data };
-}
-
-/** The same pixels in fewer bytes. Marked so that no later pass recompresses them or splits them into layers again. */
-export function finished(layer: CodedPicture): CodedPicture {
-  const repacked = inOwnScans(layer.data);
-  const data = repacked && repacked.length < layer.data.length ? repacked : layer.data;
-  return { ...layer, data: marked(data, { level: FLOOR_LEVEL }) };
+  return { width: raster.width, height: raster.height, data: marked(data, { level: FLOOR_LEVEL }) };
 }

@@ -9,7 +9,7 @@ import { composed, inkOf, paperOf } from "./colours.ts";
 import { type Dot, lostDots, withDots } from "./faint-dots.ts";
 import { faultsIn, marksUnder } from "./faults.ts";
 import { coverOf, inkinessOf, maskOf } from "./ink-mask.ts";
-import { finished, layerJpeg } from "./layer-jpeg.ts";
+import { layerJpeg } from "./layer-jpeg.ts";
 import type { Layers } from "./layers.ts";
 import { brightnessOf, countSet, type Plane } from "./plane.ts";
 import { type LayerSettings, layerSettingsAt } from "./settings.ts";
@@ -50,8 +50,7 @@ export async function splitScan(scan: Raster, dpi: number, level: number): Promi
     attempt = await split(subject, withoutInk(cells, moved), settings.finePaperDpi);
     faults = [...faults, ...attempt.faults];
   }
-  const { mask } = attempt;
-  const [paper, ink] = [finished(attempt.paper), finished(attempt.ink)];
+  const { mask, paper, ink } = attempt;
   const data = encodeJbig2(mask.rows, mask);
   return { mask: { width: mask.width, height: mask.height, data }, paper, ink, channels: scan.channels };
 }
