@@ -21,7 +21,8 @@ export function remapped(picture: Picture, colours: Uint32Array): Indexed {
 
 /**
  * Like `remapped`, but a pixel takes the entry to its left or above where that is nearly as close, which saves up to a
- * fifth of the bytes in noisy areas. Exact matches, lines and flat areas keep the nearest entry, so that they get no streaks.
+ * fifth of the bytes in noisy areas. Exact matches, lines and flat areas keep the nearest entry, so that they get no
+ * streaks.
  */
 export function remappedInRuns(picture: Picture, colours: Uint32Array): Indexed {
   const indexed = remapped(picture, colours);

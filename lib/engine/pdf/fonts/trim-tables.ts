@@ -95,8 +95,8 @@ export function widthRuns(widths: [cid: number, width: number][]): (number | num
 }
 
 /**
- * Widths by CID, up to the last that has one, with NaN where the default applies. With `mayRepeat`, a repeated CID keeps
- * its first width.
+ * Widths by CID, up to the last that has one, with NaN where the default applies. With `mayRepeat`, a repeated CID
+ * keeps its first width.
  */
 export function cidWidths(entries: Value[], mayRepeat = false): Float64Array {
   let repeatsLeft = mayRepeat ? 16 * MAX_CID : 0;

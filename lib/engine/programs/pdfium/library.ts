@@ -24,7 +24,7 @@ const SECTION = { types: 1, imports: 2, exports: 7 };
 
 let compiled: Promise<WebAssembly.Module> | undefined;
 
-/** A new instance each time, so that no run's document can corrupt the next's, and its memory is freed with the instance. */
+/** A new instance each time, so that no run can corrupt the next, and its memory is freed with the instance. */
 export async function startLibrary(): Promise<Library> {
   compiled ??= readFile(createRequire(import.meta.url).resolve("@embedpdf/pdfium/pdfium.wasm")).then((bytes) =>
     WebAssembly.compile(bytes),
