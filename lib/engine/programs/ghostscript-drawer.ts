@@ -15,7 +15,9 @@ const LOOK = [...AS_SHOWN, "-dUseFastColor", "-dGridFitTT=0", "-dUseCropBox"];
 const FILES = ["--permit-file-read=in*.pdf", "-o", "page%09d"];
 /** Runs each line of input as it comes. Given `-` for a file, Ghostscript would first wait for the input's end. */
 const OBEY_INPUT = "{ (%stdin) (r) file 65535 string readline not { quit } if cvx exec } loop";
-const ARGS = ["-q", "-dSAFER", ...DEVICE, ...LOOK, ...FILES, "-c", OBEY_INPUT];
+/** Ghostscript fits strokes to whole pixels only if it starts at a screen's resolution, which `-r` would then fix. */
+const AS_ON_A_SCREEN = "true setstrokeadjust";
+const ARGS = ["-q", "-dSAFER", ...DEVICE, ...LOOK, ...FILES, "-c", AS_ON_A_SCREEN, OBEY_INPUT];
 
 /** The pages to draw, and at what resolution before they are reduced. `indices` count from 0 and must be ascending. */
 export interface PageSample {

@@ -2,12 +2,14 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Candidates } from "../../../lib/engine/pdf/compress/candidates.ts";
 import { fidelityAt, LEVELS } from "../../../lib/engine/pdf/compress/fidelity.ts";
 import { EveryPage, sketchesOf } from "../../../lib/engine/pdf/compress/proof/every-page.ts";
+import { rastersOf } from "../../../lib/engine/pdf/compress/proof/ghostscript-drawing.ts";
 import { Reference } from "../../../lib/engine/pdf/compress/proof/reference.ts";
 import { SecondOpinion } from "../../../lib/engine/pdf/compress/proof/second-opinion.ts";
 import { surveyed } from "../../../lib/engine/pdf/compress/surveyed.ts";
 import { surveyPages } from "../../../lib/engine/pdf/content/survey-pages.ts";
 import { examinePdf } from "../../../lib/engine/pdf/pages/open.ts";
 import * as sketcher from "../../../lib/engine/pdf/pages/sketcher.ts";
+import { GhostscriptDrawer } from "../../../lib/engine/programs/ghostscript-drawer.ts";
 import { PdfiumDocument } from "../../../lib/engine/programs/pdfium/document.ts";
 import { drawPage } from "../../../lib/engine/programs/pdfium/draw.ts";
 import { killGroup, programEvents } from "../../../lib/engine/programs/run-program.ts";
@@ -120,6 +122,21 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
     const candidates = [report(), report({ decode: "/Decode [1 0]" }), report(), Buffer.from("%PDF-1.4\n")];
     expect(await objections(report(), candidates)).toEqual([false, true, false, true]);
     expect(started).toHaveLength(forInput);
+  });
+
+  test.each([120, 81])("at %i dpi has that resolution, and draws equal rules equally thick", async (dpi) => {
+    const rules = Array.from({ length: 12 }, (_, index) => `${20 + 14.3 * index} 0 m ${20 + 14.3 * index} 216 l S`);
+    const pdf = pdfWith((builder) => void builder.page(`0.9 w ${rules.join(" ")}`));
+    const drawer = new GhostscriptDrawer(programs.gs);
+    onTestFinished(() => drawer.end());
+    const [{ width, data }] = rastersOf(await drawer.draw(pdf, { indices: [0], dpi }, Infinity));
+    const row = data.subarray(3 * width * 20, 3 * width * 21).filter((_, at) => at % 3 === 0);
+    const inks = row
+      .join()
+      .split(/(?:^|,)(?:255(?:,|$))+/)
+      .filter(Boolean);
+    const pixelsWide = inks.map((ink) => Math.round(ink.split(",").reduce((sum, level) => sum + 255 - level, 0) / 85));
+    expect([width, pixelsWide.length, new Set(pixelsWide).size]).toEqual([dpi, 12, 1]);
   });
 
   test("of a candidate does not wait for an input that is slow to draw", async () => {
