@@ -8,6 +8,7 @@ import { samplePdf } from "../../lib/cli/doctor/samples.ts";
 import { clearedScratchPrefix } from "../../lib/local/scratch.ts";
 import { packagePath } from "../../lib/package-path.ts";
 import { diskWorkFolders } from "../../lib/service/disk-work-folders.ts";
+import { pdfWith } from "../fixtures/pdf/document.ts";
 import { isRunning } from "../support/processes.ts";
 import { gradientPng } from "../support/samples.ts";
 import { FILEMILL, filemill, launch, startServer } from "../support/server.ts";
@@ -46,6 +47,15 @@ describe.runIf(process.platform === "linux")("in the middle of a file", () => {
     const command = launch([...FILEMILL, "compress-pdf", "report.pdf"], { cwd, env: endless.env });
     expect(await expectNothingLeftAfter(() => command.signal(signal), endless)).toMatchObject({ status });
     expect(readdirSync(cwd)).toEqual(["report.pdf"]);
+  });
+
+  it("a program that starts after the command was killed ends too", async () => {
+    const [endless, cwd] = [withEndlessPrograms(), temporaryFolder()];
+    // qpdf starts before this drawing is read, and Ghostscript after it.
+    const drawing = pdfWith((pdf) => void pdf.page("9 9 m 99 99 l S\n".repeat(400_000)));
+    writeFileSync(join(cwd, "drawing.pdf"), drawing);
+    const command = launch([...FILEMILL, "compress-pdf", "drawing.pdf"], { cwd, env: endless.env });
+    await expectNothingLeftAfter(() => command.signal("SIGKILL"), endless);
   });
 
   it("the server leaves nothing after SIGKILL of its group", async () => {

@@ -22,7 +22,8 @@ const IDLE_AFTER_MS = 100;
 
 let idleTimer: NodeJS.Timeout | undefined;
 const programs = new Set<number>();
-const report = (message: Report) => process.connected && process.send?.(message);
+// Without a callback, a report to a parent that has just died would crash this process.
+const report = (message: Report) => process.connected && process.send?.(message, () => {});
 
 const hooks: RunHooks = {
   onPages: (done, total) => report({ kind: "pages", done, total }),
@@ -66,6 +67,9 @@ process.on("message", async (assignment: Assignment) => {
 
 // Ignore these: a service manager signals every process, and the parent decides what happens to the current work.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+
+// Also after a crash: the parent may not have heard of the latest program.
+process.on("exit", () => programs.forEach(killGroup));
 
 process.on("disconnect", () => {
   programs.forEach(killGroup);
