@@ -2,11 +2,14 @@ import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
+/** A path in the package. It is kept under the same path, unless another is given. */
+type KeptFile = string | { from: string; to: string };
+
 /** Exact builds, and the few files of each that are kept. */
 export interface CondaManifest {
   channel: string;
   platform: string;
-  packages: { name: string; version: string; build: string; sha256: string; files: string[] }[];
+  packages: { name: string; version: string; build: string; sha256: string; files: KeptFile[] }[];
 }
 
 /** What the installer recorded about a package. */
@@ -43,8 +46,9 @@ export function fetchPackages(
     const record: CondaRecord = JSON.parse(readFileSync(recordFile, "utf8"));
     if (record.sha256 !== sha256) throw new Error(`${name} ${version} does not have its pinned checksum.`);
     for (const file of files) {
-      mkdirSync(dirname(join(folder, file)), { recursive: true });
-      copyFileSync(join(prefix, file), join(folder, file));
+      const { from, to } = typeof file === "string" ? { from: file, to: file } : file;
+      mkdirSync(dirname(join(folder, to)), { recursive: true });
+      copyFileSync(join(prefix, from), join(folder, to));
     }
     return record;
   });

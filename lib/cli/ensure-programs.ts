@@ -6,13 +6,13 @@ import { locatePrograms, type Programs } from "../engine/programs/locate.ts";
 export const INSTALL_COMMAND =
   process.platform === "darwin" ? "brew install ghostscript qpdf" : "sudo apt-get install ghostscript qpdf";
 
-/** The pinned Ghostscript and qpdf, fetched on first use; failing that, those on the search path; or none. */
+/** The pinned programs, fetched on first use; failing that, Ghostscript and qpdf on the search path; or none. */
 export function ensurePrograms(report: (line: string) => void = console.error): Programs {
   const folder = pinnedProgramsFolder();
   const runsHere = pinnedBuildsRunHere();
   const installer = runsHere && !existsSync(folder) && findInstaller();
   if (installer) {
-    report(`Fetching Ghostscript and qpdf with ${installer}, once…`);
+    report(`Fetching Ghostscript, qpdf and PDFium with ${installer}, once…`);
     try {
       fetchPrograms(installer, folder);
     } catch (error) {

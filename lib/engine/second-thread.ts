@@ -31,6 +31,8 @@ const functions = new Map<string, (input: never) => unknown>();
 const unfinished = new Map<number, Job>();
 let entry: URL | undefined;
 let thread: Worker | undefined;
+/** A thread may still be inside native code that the next one would share, so none starts until it has ended. */
+let isThreadEnding = false;
 let lastId = 0;
 let isHelping = false;
 
@@ -62,8 +64,12 @@ export const hasSecondThread = () => entry !== undefined;
 export function endRun(): void {
   const abandoned = [...unfinished.values()];
   unfinished.clear();
-  if (abandoned.some(({ isOffered }) => isOffered)) {
-    void thread?.removeAllListeners("exit").terminate();
+  if (thread && abandoned.some(({ isOffered }) => isOffered)) {
+    isThreadEnding = true;
+    thread.removeAllListeners("exit").once("exit", () => {
+      isThreadEnding = false;
+    });
+    void thread.terminate();
     thread = undefined;
   }
   thread?.postMessage("ended");
@@ -98,7 +104,7 @@ async function perform({ name, input }: Request): Promise<unknown> {
 }
 
 function startedThread(): Worker | undefined {
-  if (thread || !entry) return thread;
+  if (thread || !entry || isThreadEnding) return thread;
   thread = new Worker(entry);
   thread.on("message", (reply: Reply) => {
     const job = unfinished.get(reply.id);

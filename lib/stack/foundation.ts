@@ -88,8 +88,8 @@ function newLayers(scope: Construct, assets: Assets, hasOcr: boolean) {
     ghostscript: layer(
       "GhostscriptLayer",
       assets.ghostscriptLayer(),
-      "Ghostscript and qpdf",
-      "AGPL-3.0-only AND Apache-2.0",
+      "Ghostscript, qpdf and PDFium",
+      "AGPL-3.0-only AND Apache-2.0 AND BSD-3-Clause",
     ),
     ocr: hasOcr
       ? layer("OcrLayer", assets.ocrLayer(), "Tesseract, PP-OCR, ONNX Runtime and qpdf", OCR_LICENCES)

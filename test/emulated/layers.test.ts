@@ -27,7 +27,7 @@ function withDocker(script: string): string {
 it("asks Docker for a command that gives the same Ghostscript layer", () => {
   const layer = withDocker(DOCKER);
   fetchPrograms(installInDocker, layer);
-  for (const program of ["bin/gs", "bin/qpdf"]) {
+  for (const program of ["bin/gs", "bin/qpdf", "lib/libpdfium.so", "lib/libpdfium-second.so"]) {
     expect(readFileSync(join(layer, program)).equals(readFileSync(join(ghostscriptLayerFolder(), program)))).toBe(true);
   }
 });

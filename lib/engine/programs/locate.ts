@@ -8,7 +8,23 @@ export interface Programs {
   qpdf?: string;
   /** This Ghostscript may draw pages, but its PDF writer is known to damage files. */
   gsDamagesPdfs?: boolean;
+  /** Without it, PDFium runs as WebAssembly. */
+  pdfium?: NativePdfium;
   ocr?: OcrEngine;
+}
+
+/** Two copies of PDFium's shared library. It is not thread-safe, and a process loads each file only once. */
+export interface NativePdfium {
+  forMainThread: string;
+  forSecondThread: string;
+}
+
+function pdfiumIn(folder: string): NativePdfium | undefined {
+  const copies = {
+    forMainThread: join(folder, "lib", "libpdfium.so"),
+    forSecondThread: join(folder, "lib", "libpdfium-second.so"),
+  };
+  return Object.values(copies).every(existsSync) ? copies : undefined;
 }
 
 /** Absolute paths of the parts of the OCR engine. */
@@ -38,7 +54,7 @@ export function locatePrograms(folder: string | undefined, searchPath = process.
   const pinned = (name: string) => (folder ? firstExecutable([join(folder, "bin")], name) : undefined);
   const installed = (name: string) => onSearchPath(searchPath, name);
   const qpdf = pinned("qpdf") ?? installed("qpdf");
-  if (pinned("gs")) return { gs: pinned("gs"), qpdf };
+  if (folder && pinned("gs")) return { gs: pinned("gs"), qpdf, pdfium: pdfiumIn(folder) };
   const gs = installed("gs");
   const version = gs && outputOf(gs, "--version");
   return version ? { gs, qpdf, gsDamagesPdfs: damagesPdfs(version) } : { qpdf };
@@ -62,7 +78,8 @@ export const languagesIn = (tessdata: string) =>
 
 /** For a deployment, which ships the pinned builds in `folder`. A missing program means a broken stack, so throw. */
 export function requirePrograms(folder: string): Programs {
-  return { gs: requireProgram(folder, "gs", "Ghostscript"), qpdf: requireProgram(folder, "qpdf", "Ghostscript") };
+  const required = (name: string) => requireProgram(folder, name, "Ghostscript");
+  return { gs: required("gs"), qpdf: required("qpdf"), pdfium: pdfiumIn(folder) };
 }
 
 /** Like `requirePrograms`, for the OCR worker, whose layer has qpdf and no Ghostscript. */

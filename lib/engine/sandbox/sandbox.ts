@@ -42,6 +42,10 @@ export interface Sandbox {
   end(): Promise<void>;
 }
 
+/** The process died of a fault in native code, rather than being killed. */
+export class NativeCrash extends Error {}
+const FAULT_SIGNALS = new Set<string | null>(["SIGSEGV", "SIGBUS", "SIGILL", "SIGTRAP", "SIGFPE", "SIGABRT"]);
+
 const WATCH_EVERY_MS = 100;
 const RETIRE_ABOVE = { mb: 450, shareOfLimit: 0.7 };
 /**
@@ -117,7 +121,8 @@ export function startSandbox(setup: SandboxSetup): Sandbox {
     };
     child.on("error", finish);
     child.on("close", (status, signal) => {
-      const crash = new Error(`The engine's process ended with ${signal ?? status}. ${stderr}`);
+      const message = `The engine's process ended with ${signal ?? status}. ${stderr}`;
+      const crash = FAULT_SIGNALS.has(signal) ? new NativeCrash(message) : new Error(message);
       finish(isOutOfHeap ? tooCostly(`${memoryMb} MB of memory`) : crash);
     });
   });

@@ -11,7 +11,7 @@ import type { Runner } from "../pipeline/runner.ts";
 import type { Programs } from "../programs/locate.ts";
 import type { Update } from "./messages.ts";
 import { sandboxPool } from "./pool.ts";
-import type { PerformOptions, Sandbox, SandboxSetup } from "./sandbox.ts";
+import { NativeCrash, type PerformOptions, type Sandbox, type SandboxSetup } from "./sandbox.ts";
 
 export interface EngineSetup extends Pick<SandboxSetup, "entry" | "environment"> {
   programs: Programs;
@@ -79,7 +79,8 @@ export function sandboxedEngine(setup: EngineSetup): SandboxedEngine {
         deadline: began + seconds * DEADLINE_SHARE * 1000,
         batchSeconds: Math.min(BATCH_SECONDS, seconds / LEAST_BATCHES_IN_AN_ATTEMPT),
         perform: performerIn(sandbox, terms),
-        performPart: (run) => sandbox().perform({ kind: "part", run }, terms) as Promise<Packed>,
+        performPart: (first) =>
+          outlivingPdfium(first, (run) => sandbox().perform({ kind: "part", run }, terms) as Promise<Packed>),
       });
     });
   }
@@ -121,6 +122,17 @@ function performerIn(sandbox: () => Sandbox, terms: PerformOptions): Runner["per
       if (update.kind === "file") hooks.onFile(update.index);
       if (update.kind === "fallback") void hooks.onFallback(update.output);
     };
-    return sandbox().perform({ kind: "run", run }, { ...terms, settleAt, onUpdate }) as Promise<RunOutput>;
+    const options = { ...terms, settleAt, onUpdate };
+    return outlivingPdfium(run, (each) => sandbox().perform({ kind: "run", run: each }, options) as Promise<RunOutput>);
   };
+}
+
+/** A file that crashes the native PDFium takes its sandbox along. The WebAssembly build only fails on that page. */
+async function outlivingPdfium<Run extends { programs: Programs }, T>(run: Run, perform: (run: Run) => Promise<T>) {
+  try {
+    return await perform(run);
+  } catch (error) {
+    if (!(error instanceof NativeCrash) || !run.programs.pdfium) throw error;
+    return perform({ ...run, programs: { ...run.programs, pdfium: undefined } });
+  }
 }

@@ -36,7 +36,7 @@ export interface Manifest {
   /** Each bundle's modules. Bundles share most of them. */
   modules: Record<BundleName, string[]>;
   sharp: LockedPackages;
-  /** The packages that hold WebAssembly. They find it beside their own files, so they ship as they are. */
+  /** The packages that hold WebAssembly or an addon. They find it beside their own files, so they ship as they are. */
   unbundled: LockedPackages;
 }
 

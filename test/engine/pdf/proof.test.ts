@@ -11,11 +11,10 @@ import { examinePdf } from "../../../lib/engine/pdf/pages/open.ts";
 import * as sketcher from "../../../lib/engine/pdf/pages/sketcher.ts";
 import { GhostscriptDrawer } from "../../../lib/engine/programs/ghostscript-drawer.ts";
 import { PdfiumDocument } from "../../../lib/engine/programs/pdfium/document.ts";
-import { drawPage } from "../../../lib/engine/programs/pdfium/draw.ts";
 import { killGroup, programEvents } from "../../../lib/engine/programs/run-program.ts";
 import { swatch, withLetterhead } from "../../fixtures/pdf/borrowing.ts";
 import { line, pdfWith } from "../../fixtures/pdf/document.ts";
-import { fontOf, wholeTrueType } from "../../fixtures/pdf/fonts.ts";
+import { withAndWithoutGlyphs } from "../../fixtures/pdf/fonts.ts";
 import { photo } from "../../fixtures/pdf/pictures.ts";
 import { programs, workContext } from "../../support/engine.ts";
 
@@ -29,19 +28,6 @@ const report = ({ text = "Total 100", decode = "", catalog = "/Lang (en)", turn 
     );
     return { catalog };
   });
-
-/** Two PDFs whose fonts differ only in that the second has no outlines. */
-function withAndWithoutGlyphs() {
-  const [whole, blank] = [wholeTrueType(), Buffer.from(wholeTrueType())];
-  const entry = blank.indexOf("glyf");
-  blank.fill(0, blank.readUInt32BE(entry + 8), blank.readUInt32BE(entry + 8) + blank.readUInt32BE(entry + 12));
-  return [whole, blank].map((program) =>
-    pdfWith((pdf) => {
-      const font = fontOf(pdf, "TrueType", `/FontFile2 ${pdf.deflated(program)}`);
-      pdf.page(line("Total", "/F 60"), `/Font << /F ${font} >>`);
-    }),
-  );
-}
 
 async function candidatesOf(pdf, context) {
   const candidates = await Candidates.of(pdf, context);
@@ -169,27 +155,6 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
   });
 });
 
-describe("two documents in one instance of PDFium", () => {
-  const drawn = (document) => drawPage(document, 0, { width: 200, height: 200 }, Infinity)?.rgba;
-
-  test("are each drawn with their own glyphs", async () => {
-    const [whole, blank] = withAndWithoutGlyphs();
-    const first = await PdfiumDocument.open(whole);
-    expect(drawn(first).some((level) => level < 128)).toBe(true);
-    const second = await PdfiumDocument.open(blank, first);
-    expect(second.library).toBe(first.library);
-    expect(drawn(second).every((level) => level === 255)).toBe(true);
-  });
-
-  test("both end with a crash, and the next gets a new instance", async () => {
-    const first = await PdfiumDocument.open(report());
-    const second = await PdfiumDocument.open(report(), first);
-    second.withPage(0, (_, api) => api.FPDF_GetPageWidthF(0x7ffffff0));
-    expect([first.isUsable, drawn(first)]).toEqual([false, undefined]);
-    expect(drawn(await PdfiumDocument.open(report(), first))).toHaveLength(4 * 200 * 200);
-  });
-});
-
 test("edits that began before the input was drawn are dropped if it cannot be drawn", async () => {
   onTestFinished(() => void vi.restoreAllMocks());
   const input = pdfWith((pdf) => {
@@ -203,7 +168,7 @@ test("edits that began before the input was drawn are dropped if it cannot be dr
   };
   vi.spyOn(sketcher, "drawsOnSecondThread").mockReturnValue(true);
   expect(await editedAtOnce()).toEqual({ undrawn: false, changes: ["profile_removed"] });
-  vi.spyOn(PdfiumDocument, "open").mockResolvedValue(undefined);
+  vi.spyOn(PdfiumDocument, "openIn").mockReturnValue(undefined);
   expect(await editedAtOnce()).toEqual({ undrawn: true, changes: [] });
 });
 
@@ -236,7 +201,7 @@ const letters = (pages, change = () => ({})) =>
 const tracesOf = (pdf) => surveyPages(examinePdf(pdf).pages, Infinity).traces;
 function everyPageOf(pdf) {
   const input = surveyed(examinePdf(pdf), Infinity);
-  return EveryPage.of(input, sketchesOf(input, Infinity));
+  return EveryPage.of(input, sketchesOf(input, Infinity, programs.pdfium));
 }
 
 test.each(Object.keys(DAMAGE))("on page 39 of 40, it is caught that %s", async (kind) => {

@@ -64,6 +64,13 @@ it("reports a crash as a crash, and goes on in a new process", async () => {
   expect((await engine.run({ act: "tell" })).pid).toBeGreaterThan(0);
 });
 
+it("runs once more without the native PDFium after a fault in native code, and only then", async () => {
+  const engine = unrulyEngine(30, { programs: { gs: "gs", pdfium: { forMainThread: "a", forSecondThread: "b" } } });
+  expect((await engine.run({ act: "faultInPdfium" })).programs).toEqual({ gs: "gs" });
+  await expect(engine.run({ act: "fault" })).rejects.toThrow(/SIGTRAP/);
+  await expect(engine.run({ act: "killInPdfium" })).rejects.toThrow(/SIGKILL/);
+});
+
 it("takes an end for lack of heap as the file's cost, and not as a crash", async () => {
   await expect(unrulyEngine().run({ act: "abort" })).rejects.toMatchObject({ reason: "too_costly" });
 });

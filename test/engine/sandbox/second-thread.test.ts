@@ -7,7 +7,7 @@ import { sandboxedEngine } from "../../../lib/engine/sandbox/sandboxed-engine.ts
 import { sandboxEntry } from "../../../lib/local/local-engine.ts";
 import { packagePath } from "../../../lib/package-path.ts";
 import { line, pdfWith } from "../../fixtures/pdf/document.ts";
-import { processed, withJob } from "../../support/engine.ts";
+import { processed, programs, withJob } from "../../support/engine.ts";
 import { temporaryFolder } from "../../support/service.ts";
 
 /** What `main` resolves to, in a process that has a second thread. Its `job` does as its input says. */
@@ -53,23 +53,27 @@ it("gives a job's error with its class, and finishes the jobs of a thread that d
   expect(withSecondThread(main)).toEqual([true, "second", "main", "main"]);
 });
 
-it("replaces a thread that a run left stuck", () => {
+it("replaces a thread that a run left stuck, once it has ended", () => {
   const main = `
     const begun = flags();
     void job({ sets: begun, act: "spin" });
     until(begun);
     endRun();
-    return job({});`;
-  expect(withSecondThread(main)).toBe("second");
+    const atOnce = await job({});
+    for (const until = Date.now() + 20_000; Date.now() < until; ) if ((await job({})) === "second") return [atOnce, "second"];`;
+  expect(withSecondThread(main)).toEqual(["main", "second"]);
 });
 
-it("compresses a PDF to the same bytes on two threads as on one", async () => {
+it.each([
+  ["in WebAssembly", undefined],
+  ["as this machine has it", programs.pdfium],
+])("compresses a PDF to the same bytes on two threads as on one, with PDFium %s", async (_, pdfium) => {
   const lines = (page) => Array.from({ length: 60 }, (_, row) => line(`Row ${row * row} of page ${page}`)).join("\n");
   const report = pdfWith((pdf) => {
     for (let page = 1; page <= 12; page++) pdf.page(lines(page));
   });
   const limits = { inspectors: 0, workers: 1, seconds: 600, memoryMb: 1024 };
-  const engine = sandboxedEngine({ entry: sandboxEntry(), programs: {}, ...limits });
+  const engine = sandboxedEngine({ entry: sandboxEntry(), programs: { pdfium }, ...limits });
   onTestFinished(engine.close);
   const [onOne, onTwo] = await Promise.all([
     processed("compress-pdf", report, {}, { programs: {} }),

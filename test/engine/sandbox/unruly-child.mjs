@@ -18,6 +18,13 @@ const acts = {
   tell: (_, run) =>
     answer(run ? outputOf(run, { environment: Object.keys(process.env), heapOption: process.execArgv[0] }) : 1),
   crash: () => process.kill(process.pid, "SIGKILL"),
+  fault() {
+    // Any core dump then goes with the private folder.
+    process.chdir(tmpdir());
+    process.kill(process.pid, "SIGTRAP");
+  },
+  faultInPdfium: (_, run) => (run.programs.pdfium ? acts.fault() : answer(outputOf(run, { programs: run.programs }))),
+  killInPdfium: (path, run) => (run.programs.pdfium ? acts.crash() : acts.tell(path, run)),
   hoard: () => setInterval(() => hoard.length < 40 && hoard.push(Buffer.alloc(10_000_000, 1))),
   waitForFile: (path, run) => (existsSync(path) ? acts.tell(path, run) : setTimeout(acts.waitForFile, 10, path, run)),
   abort() {

@@ -67,7 +67,7 @@ export class Candidates {
     const { deadline } = context;
     const began = Date.now();
     const endOf = (stage: keyof typeof ENDS) => began + (deadline - began) * ENDS[stage];
-    const sketches = sketchesOf(pdf, endOf("drawing"), shrunk?.standIns);
+    const sketches = sketchesOf(pdf, endOf("drawing"), context.programs.pdfium, shrunk?.standIns);
     const input = "survey" in pdf ? pdf : surveyed(pdf, endOf("surveying"));
     this.unused = input;
     this.source = input.source;

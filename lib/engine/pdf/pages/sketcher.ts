@@ -1,7 +1,8 @@
 import { type Bytes, inMemory, LazyBytes } from "../../bytes.ts";
-import { PdfiumDocument } from "../../programs/pdfium/document.ts";
+import type { NativePdfium } from "../../programs/locate.ts";
 import { drawPage } from "../../programs/pdfium/draw.ts";
-import { hasSecondThread, onEitherThread, runEvents } from "../../second-thread.ts";
+import { keptOpen } from "../../programs/pdfium/kept-open.ts";
+import { hasSecondThread, onEitherThread } from "../../second-thread.ts";
 import type { Page } from "./pages.ts";
 import { type Sketch, sketchOf } from "./sketch.ts";
 
@@ -13,11 +14,9 @@ const SQUARES = { least: 400, most: 30_000, alongOneSide: 1000 };
  * can show as a difference in the coarse drawing. That difference fades in the fine drawing, but real damage does not.
  */
 export const PIXELS = { coarse: 4, fine: 20 };
-/** Documents kept open per thread: an input, and the result that is compared with it. */
-const KEPT_OPEN = 2;
 
 interface Request {
-  pdf: { id: number; bytes: Uint8Array | LazyBytes; isStopped: Uint8Array };
+  pdf: { id: number; bytes: Uint8Array | LazyBytes; isStopped: Uint8Array; native?: NativePdfium };
   index: number;
   size: { width: number; height: number };
   pixels: number;
@@ -35,11 +34,13 @@ export class Sketcher {
   private readonly usesSecondThread: boolean;
   private readonly pdf: Request["pdf"];
 
-  constructor(bytes: Bytes, pages: Page[]) {
+  /** Sketches are comparable only if the same build drew them: `native`, or without it the WebAssembly one. */
+  constructor(bytes: Bytes, pages: Page[], native?: NativePdfium) {
     this.pages = pages;
     this.usesSecondThread = drawsOnSecondThread(bytes);
     const isStopped = inSharedMemory(Uint8Array.of(0));
-    this.pdf = { id: ++lastId, bytes: this.usesSecondThread ? inSharedMemory(inMemory(bytes)) : bytes, isStopped };
+    const shared = this.usesSecondThread ? inSharedMemory(inMemory(bytes)) : bytes;
+    this.pdf = { id: ++lastId, bytes: shared, isStopped, native };
   }
 
   /** Undefined if PDFium fails on the page, or the deadline passes. */
@@ -55,27 +56,12 @@ export class Sketcher {
   }
 }
 
-/** An LRU cache of open documents by PDF id, with the most recently used last. */
-const opened = new Map<number, PdfiumDocument | undefined>();
-runEvents.on("ended", () => opened.clear());
-
 const sketchPage = onEitherThread("sketchPage", async ({ pdf, index, size, pixels, deadline }: Request) => {
   if (Date.now() > deadline || Atomics.load(pdf.isStopped, 0)) return undefined;
-  const document = await documentOf(pdf);
+  const document = await keptOpen(pdf.id, pdf.bytes, pdf.native);
   const drawn = document && drawPage(document, index, size, deadline);
-  opened.delete(pdf.id);
-  opened.set(pdf.id, document);
-  for (const id of [...opened.keys()].slice(0, -KEPT_OPEN)) opened.delete(id);
   return drawn && sketchOf(drawn, pixels);
 });
-
-/** A document that has crashed PDFium is opened again. */
-async function documentOf({ id, bytes }: Request["pdf"]): Promise<PdfiumDocument | undefined> {
-  if (opened.has(id) && opened.get(id)?.isUsable !== false) return opened.get(id);
-  // An instance keeps every document that it has opened, so it gets only the first two.
-  const [only] = opened.size === 1 ? opened.values() : [];
-  return PdfiumDocument.open(bytes, only);
-}
 
 function inSharedMemory(bytes: Uint8Array): Uint8Array {
   const shared = new Uint8Array(new SharedArrayBuffer(bytes.length));

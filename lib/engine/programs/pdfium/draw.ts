@@ -1,5 +1,5 @@
 import type { PdfiumDocument } from "./document.ts";
-import type { Api } from "./library.ts";
+import { type DrawingApi, type Library, newCopy, newStruct } from "./library.ts";
 
 // From fpdfview.h and fpdf_progressive.h.
 const BITMAP_BGRX = 3;
@@ -18,25 +18,26 @@ export interface DrawnPage {
   rgba: Uint8Array;
 }
 
-/** For each document, its IFSDK_PAUSE structure, and the deadline after which its callback tells PDFium to stop. */
-const pauses = new WeakMap<PdfiumDocument, { pointer: number; deadline: number }>();
+/** For each library, its IFSDK_PAUSE structure, and the deadline after which its callback tells PDFium to stop. */
+const pauses = new WeakMap<Library<DrawingApi>, { pointer: number; deadline: number }>();
 
 /**
  * The page with this index as a viewer shows it, on white and with its annotations, stretched to this size.
  * Undefined if PDFium fails on it, or if the deadline (in epoch milliseconds) passes first.
  * `prepare` changes the loaded page before it is drawn.
  */
-export function drawPage(
-  document: PdfiumDocument,
+export function drawPage<A extends DrawingApi>(
+  document: PdfiumDocument<A>,
   index: number,
   { width, height }: { width: number; height: number },
   deadline: number,
-  prepare?: (page: number, api: Api) => void,
+  prepare?: (page: number, api: A) => void,
 ): DrawnPage | undefined {
+  const { library } = document;
   return document.withPage(index, (page, api) => {
     prepare?.(page, api);
-    const pause = pauseAt(document, deadline);
-    showWidgets(page, api);
+    const pause = pauseAt(library, deadline);
+    showWidgets(page, library);
     const rows = Math.min(height, Math.ceil(BAND_PIXELS / width));
     const bitmap = api.FPDFBitmap_CreateEx(width, rows, BITMAP_BGRX, 0, 0);
     if (!bitmap) return undefined;
@@ -49,19 +50,21 @@ export function drawPage(
       while (status === STATUS.toBeContinued && Date.now() <= deadline)
         status = api.FPDF_RenderPage_Continue(page, pause);
       api.FPDF_RenderPage_Close(page);
-      const start = api.FPDFBitmap_GetBuffer(bitmap) >>> 0;
-      rgba.set(new Uint8Array(api.memory.buffer, start, 4 * width * Math.min(rows, height - top)), 4 * width * top);
+      rgba.set(
+        library.view(api.FPDFBitmap_GetBuffer(bitmap), 4 * width * Math.min(rows, height - top)),
+        4 * width * top,
+      );
     }
     api.FPDFBitmap_Destroy(bitmap);
     return status === STATUS.done ? { width, height, rgba } : undefined;
   });
 }
 
-/** This PDFium build leaves form widgets to a form filler. Relabel them as stamps, whose appearances it does draw. */
-function showWidgets(page: number, api: Api): void {
+/** PDFium leaves form widgets to a form filler. Relabel them as stamps, whose appearances it does draw. */
+function showWidgets(page: number, library: Library<DrawingApi>): void {
+  const { api } = library;
   const [key, value] = [Buffer.from("Subtype\0"), Buffer.from("Stamp\0", "utf16le")];
-  const strings = api.malloc(key.length + value.length) >>> 0;
-  new Uint8Array(api.memory.buffer).set(Buffer.concat([key, value]), strings);
+  const strings = newCopy(library, Buffer.concat([key, value]));
   for (let index = api.FPDFPage_GetAnnotCount(page) - 1; index >= 0; index--) {
     const annotation = api.FPDFPage_GetAnnot(page, index);
     if (api.FPDFAnnot_GetSubtype(annotation) === WIDGET)
@@ -71,14 +74,12 @@ function showWidgets(page: number, api: Api): void {
   api.free(strings);
 }
 
-function pauseAt(document: PdfiumDocument, deadline: number): number {
-  let pause = pauses.get(document);
+function pauseAt(library: Library<DrawingApi>, deadline: number): number {
+  let pause = pauses.get(library);
   if (!pause) {
-    const { api, pointerTo } = document.library;
-    const created = { pointer: api.malloc(12) >>> 0, deadline };
-    const needsPause = pointerTo(() => Date.now() > created.deadline);
-    new Uint32Array(api.memory.buffer, created.pointer, 3).set([PAUSE_VERSION, needsPause, 0]);
-    pauses.set(document, created);
+    const needsPause = library.callback(() => Date.now() > created.deadline, 1);
+    const created = { pointer: newStruct(library, [PAUSE_VERSION, needsPause.pointer, 0]), deadline };
+    pauses.set(library, created);
     pause = created;
   }
   pause.deadline = deadline;

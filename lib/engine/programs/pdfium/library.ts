@@ -1,62 +1,48 @@
-import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { type Functions, init } from "@embedpdf/pdfium";
+import type { Functions } from "@embedpdf/pdfium";
 
-/** PDFium's C functions. Every argument and result is a number: a pointer is an offset into `memory`. */
-export type Api = Record<keyof Functions | "malloc" | "free", (...values: number[]) => number> & {
+/** PDFium's C functions. Every argument and result is a number, pointers included. */
+type CFunctions = Record<keyof Functions | "malloc" | "free", (...values: number[]) => number>;
+
+/** The WebAssembly build's. A pointer is an offset into `memory`. */
+export type Api = CFunctions & {
   /** Its `buffer` is replaced whenever it grows, so a view is good only until the next call. */
   memory: WebAssembly.Memory;
 };
 
-export interface Library {
-  api: Api;
-  /** A C function pointer to a predicate, whose arguments are integers or pointers. */
-  pointerTo(predicate: (...values: number[]) => boolean, argumentCount?: number): number;
+/** What it takes to draw a page, which the native build offers too. */
+export type DrawingApi = Pick<
+  CFunctions,
+  | "malloc"
+  | "free"
+  | `FPDF_${"LoadMemDocument" | "LoadCustomDocument" | "CloseDocument" | "GetPageCount" | "LoadPage" | "ClosePage"}`
+  | `FPDFBitmap_${"CreateEx" | "FillRect" | "GetBuffer" | "Destroy"}`
+  | `FPDF_RenderPage${"Bitmap_Start" | "_Continue" | "_Close"}`
+  | `FPDFPage_${"GetAnnotCount" | "GetAnnot" | "CloseAnnot"}`
+  | `FPDFAnnot_${"GetSubtype" | "SetStringValue"}`
+>;
+
+export interface Library<A extends DrawingApi = Api> {
+  api: A;
+  pointerBytes: 4 | 8;
+  /** False once PDFium has crashed, as it does when out of memory. */
+  isUsable: boolean;
+  /** Wraps calls of `api`. Undefined if PDFium crashes in them, and the process survives it. */
+  unlessCrashed<T>(work: () => T): T | undefined;
+  /** PDFium's own memory. Good only until the next call. */
+  view(pointer: number, length: number): Uint8Array;
+  /** A C function pointer to a predicate, whose arguments are pointers or unsigned longs. */
+  callback(predicate: (...values: number[]) => boolean, argumentCount: number): { pointer: number; release(): void };
 }
 
-/** The part of Emscripten's runtime that is used here. The PDFium package leaves its types to another package. */
-interface Runtime {
-  wasmExports: Api & { __indirect_function_table: WebAssembly.Table };
+/** A pointer to a copy in PDFium's memory, or 0 if there is no room. The caller frees it. */
+export function newCopy({ api, view }: Library<DrawingApi>, bytes: Uint8Array): number {
+  const pointer = api.malloc(bytes.length);
+  if (pointer) view(pointer, bytes.length).set(bytes);
+  return pointer;
 }
 
-/** From the WebAssembly Core Specification, 5.5.2. */
-const SECTION = { types: 1, imports: 2, exports: 7 };
-
-let compiled: Promise<WebAssembly.Module> | undefined;
-
-/** A new instance each time, so that no run can corrupt the next, and its memory is freed with the instance. */
-export async function startLibrary(): Promise<Library> {
-  compiled ??= readFile(createRequire(import.meta.url).resolve("@embedpdf/pdfium/pdfium.wasm")).then((bytes) =>
-    WebAssembly.compile(bytes),
-  );
-  const module = await compiled;
-  const ignore = () => {};
-  const { pdfium } = await init({
-    print: ignore,
-    printErr: ignore,
-    instantiateWasm: (imports: WebAssembly.Imports, receive: (instance: WebAssembly.Instance) => void) =>
-      receive(new WebAssembly.Instance(module, imports)),
-  });
-  // The raw exports: the package's wrappers cost more than the calls that read a character.
-  const { wasmExports: api } = pdfium as unknown as Runtime;
-  api.PDFiumExt_Init();
-  return {
-    api,
-    // Not Emscripten's `addFunction`, which first lists the whole table, and takes longer than starting PDFium.
-    pointerTo: (predicate, argumentCount = 1) =>
-      api.__indirect_function_table.grow(1, asWasmFunction(predicate, argumentCount)),
-  };
-}
-
-/** A table takes only WebAssembly functions. So this passes `predicate` through a module that exports its import. */
-function asWasmFunction(predicate: (...values: number[]) => boolean, argumentCount: number) {
-  const [INT, FUNCTION, NAME] = [0x7f, 0x60, [1, "f".charCodeAt(0)]];
-  const sectionWithOne = (id: number, ...entry: number[]) => [id, 1 + entry.length, 1, ...entry];
-  const module = Uint8Array.of(
-    ...Buffer.from("\0asm\x01\0\0\0"),
-    ...sectionWithOne(SECTION.types, FUNCTION, argumentCount, ...new Array(argumentCount).fill(INT), 1, INT),
-    ...sectionWithOne(SECTION.imports, ...NAME, ...NAME, 0, 0),
-    ...sectionWithOne(SECTION.exports, ...NAME, 0, 0),
-  );
-  return new WebAssembly.Instance(new WebAssembly.Module(module), { f: { f: predicate } }).exports.f;
+/** Like `newCopy`, for a C structure in which each field, with its padding, is as wide as a pointer. */
+export function newStruct(library: Library<DrawingApi>, fields: number[]): number {
+  const words = library.pointerBytes === 4 ? Uint32Array.from(fields) : BigUint64Array.from(fields, BigInt);
+  return newCopy(library, new Uint8Array(words.buffer));
 }

@@ -1,6 +1,6 @@
 import { MB } from "../../../contract/ceilings.ts";
 import type { LazyBytes } from "../../bytes.ts";
-import type { Library } from "./library.ts";
+import { type DrawingApi, type Library, newCopy, newStruct } from "./library.ts";
 
 /** PDFium keeps every stream that it has read until the document is closed. */
 const MAX_KEPT_BYTES = 16 * MB;
@@ -9,28 +9,35 @@ const MAX_KEPT_BYTES = 16 * MB;
 export interface Loader {
   /** The document's handle, which is good until the next call. 0 if PDFium cannot open it. */
   handle(): number;
+  close(): void;
 }
 
-export function memoryLoader({ api }: Library, bytes: Uint8Array): Loader {
-  const copy = api.malloc(bytes.length) >>> 0;
-  if (copy) new Uint8Array(api.memory.buffer).set(bytes, copy);
+export function memoryLoader(library: Library<DrawingApi>, bytes: Uint8Array): Loader {
+  const { api } = library;
+  const copy = newCopy(library, bytes);
   const handle = copy && api.FPDF_LoadMemDocument(copy, bytes.length, 0);
-  return { handle: () => handle };
+  return {
+    handle: () => handle,
+    close() {
+      if (handle) api.FPDF_CloseDocument(handle);
+      api.free(copy);
+    },
+  };
 }
 
 /** PDFium asks for the ranges that it needs. Once it has read too much, the document is reopened to free them. */
-export function lazyLoader({ api, pointerTo }: Library, bytes: LazyBytes): Loader {
+export function lazyLoader(library: Library<DrawingApi>, bytes: LazyBytes): Loader {
+  const { api } = library;
   let bytesRead = 0;
-  const getBlock = (_: number, position: number, pointer: number, size: number) => {
-    if ((position >>> 0) + (size >>> 0) > bytes.length) return false;
-    bytes.fill(Buffer.from(api.memory.buffer, pointer >>> 0, size >>> 0), position >>> 0);
-    bytesRead += size >>> 0;
+  const getBlock = library.callback((_, position, pointer, size) => {
+    if (position + size > bytes.length) return false;
+    const { buffer, byteOffset } = library.view(pointer, size);
+    bytes.fill(Buffer.from(buffer, byteOffset, size), position);
+    bytesRead += size;
     return true;
-  };
+  }, 4);
   // An FPDF_FILEACCESS, from fpdfview.h.
-  const access = api.malloc(12) >>> 0;
-  const fields = [bytes.length, pointerTo(getBlock, 4), 0];
-  new Uint32Array(api.memory.buffer, access, fields.length).set(fields);
+  const access = newStruct(library, [bytes.length, getBlock.pointer, 0]);
 
   let [handle, uses, allowed] = [0, 0, Infinity];
   return {
@@ -42,6 +49,11 @@ export function lazyLoader({ api, pointerTo }: Library, bytes: LazyBytes): Loade
       [bytesRead, uses, allowed] = [0, 1, Infinity];
       handle = api.FPDF_LoadCustomDocument(access, 0);
       return handle;
+    },
+    close() {
+      if (handle) api.FPDF_CloseDocument(handle);
+      api.free(access);
+      getBlock.release();
     },
   };
 }

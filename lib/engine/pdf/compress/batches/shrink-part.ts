@@ -37,7 +37,7 @@ export async function shrinkPart(part: Part, scanLayers: boolean, bench: WorkCon
   let drawing: Promise<EveryPage | undefined> | undefined;
   const judge = async ({ bytes, fidelity }: Trial): Promise<Verdict> => {
     if (!bytes) return "passed";
-    drawing ??= EveryPage.of(input, new InputSketches(input, bench.deadline));
+    drawing ??= EveryPage.of(input, new InputSketches(input, bench.deadline, bench.programs.pdfium));
     const everyPage = await drawing;
     output.isDrawn = everyPage !== undefined;
     if (everyPage && everyPage.pageLimit < input.pages.length) return "late";

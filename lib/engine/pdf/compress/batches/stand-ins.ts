@@ -1,6 +1,7 @@
 // Drawing every scan of a joined file again would take too long. So a picture that is byte-identical to a version that
 // a batch has proved is replaced by a few placeholder marks, and the join compares everything else on the page.
 import { type Bytes, sha256Of } from "../../../bytes.ts";
+import type { NativePdfium } from "../../../programs/locate.ts";
 import { ifReadable } from "../../file/faults.ts";
 import { isStream, reachable, type Stream } from "../../file/objects.ts";
 import { readPdf } from "../../file/read.ts";
@@ -42,8 +43,9 @@ export class StandIns implements Drawer {
     return !this.barePages.has(index) || isDrawnAsItIs(index, pageCount);
   }
 
-  sketcherFor(pdf: Bytes, pages: Page[]) {
-    const [real, marked] = [new Sketcher(pdf, pages), new Sketcher(ifReadable(() => this.marked(pdf)) ?? pdf, pages)];
+  sketcherFor(pdf: Bytes, pages: Page[], native?: NativePdfium) {
+    const real = new Sketcher(pdf, pages, native);
+    const marked = new Sketcher(ifReadable(() => this.marked(pdf)) ?? pdf, pages, native);
     return {
       sketch: (index: number, pixels: number, deadline: number) =>
         (isDrawnAsItIs(index, pages.length) ? real : marked).sketch(index, pixels, deadline),

@@ -1,6 +1,6 @@
 import type { Bytes } from "../../../bytes.ts";
+import type { NativePdfium } from "../../../programs/locate.ts";
 import type { OpenPdf } from "../../pages/open.ts";
-import type { Page } from "../../pages/pages.ts";
 import { largestGap, type Sketch } from "../../pages/sketch.ts";
 import { drawsOnSecondThread, PIXELS } from "../../pages/sketcher.ts";
 import type { Verdict } from "../candidate.ts";
@@ -17,8 +17,8 @@ const LONG_FILE = 300;
 const TEXT_GAP = 10;
 
 /** The second thread starts on the pages of a short file at once, while the main thread surveys them. */
-export function sketchesOf(pdf: OpenPdf, deadline: number, drawer?: Drawer): InputSketches {
-  const input = new InputSketches(pdf, deadline, drawer);
+export function sketchesOf(pdf: OpenPdf, deadline: number, native?: NativePdfium, drawer?: Drawer): InputSketches {
+  const input = new InputSketches(pdf, deadline, native, drawer);
   const early = drawsOnSecondThread(pdf.source) && pdf.pages.length <= LONG_FILE ? pdf.pages : [];
   // `EveryPage.of` awaits the same sketches later, and rethrows any error.
   for (const index of early.keys()) input.coarse(index).catch(() => {});
@@ -30,13 +30,11 @@ export class EveryPage {
   /** The count of pages, from the first, that there was time for. */
   pageLimit: number;
   private readonly input: InputSketches;
-  private readonly pages: Page[];
   private readonly illustrated: Set<number>;
   private readonly coarse = new Map<number, Sketch>();
 
   private constructor({ pages, survey }: Surveyed, input: InputSketches) {
     this.input = input;
-    this.pages = pages;
     const showsPictures = (index: number) => input.drawer.showsPictures(index, pages.length);
     this.illustrated = new Set([...survey.illustrated].filter(showsPictures));
     this.pageLimit = survey.pagesRead;
@@ -60,7 +58,7 @@ export class EveryPage {
 
   /** After `stop`, the verdict means nothing. */
   async judge(bytes: Bytes, fidelity: Fidelity, deadline: number, stop?: AbortSignal): Promise<Verdict> {
-    const candidate = this.input.drawer.sketcherFor(bytes, this.pages);
+    const candidate = this.input.sketcherFor(bytes);
     stop?.addEventListener("abort", () => candidate.stop());
     let verdict: Verdict = "passed";
     const compare = async ([index, coarse]: [number, Sketch]) => {
