@@ -9,7 +9,16 @@ const POINT = codeOf(".");
 const MINUS = codeOf("-");
 /** Numbers of up to three decimals, and below this size, are written without first becoming strings. */
 const PLAIN_NUMBERS = 1_000_000;
-const IS_ESCAPED = Uint8Array.from({ length: 256 }, (_, byte) => Number(spell(Buffer.of(byte)).length > 3));
+const OPENING = codeOf("(");
+const CLOSING = codeOf(")");
+const BACKSLASH = codeOf("\\");
+/** For each byte of a string, what follows the backslash if it is escaped, and else 0. */
+const ESCAPES = Uint8Array.from({ length: 256 }, (_, byte) => {
+  const spelled = spell(Buffer.of(byte));
+  return spelled.length > "(x)".length ? spelled.charCodeAt(2) : 0;
+});
+/** With a space, a sign and a point. */
+const LONGEST_PLAIN_NUMBER = 12;
 
 /** Writes the same syntax as `spellAll`, but straight into bytes: a page can have a million operations. */
 export class ContentWriter {
@@ -20,13 +29,29 @@ export class ContentWriter {
 
   operation(operator: string, operands: readonly Value[]): void {
     for (let index = 0; index < operands.length; index++) this.value(operands[index] ?? null);
+    this.reserve(operator.length + 2);
     if (this.isOpen) this.byte(SPACE);
     this.text(operator);
     this.byte(SPACE);
   }
 
+  /** A `Tj`, or with any gap a `TJ`. Strings that stand together are joined. */
+  shown(items: readonly (Buffer | number)[], hasGaps: boolean): void {
+    if (hasGaps) this.text("[");
+    for (let index = 0; index < items.length; index++) {
+      const item = items[index] ?? 0;
+      if (typeof item === "number") this.value(item);
+      else {
+        const isFirst = index === 0 || typeof items[index - 1] === "number";
+        this.string(item, isFirst, index === items.length - 1 || typeof items[index + 1] === "number");
+      }
+    }
+    this.text(hasGaps ? "]TJ " : "Tj ");
+  }
+
   /** Latin-1 text, as it stands. */
   text(text: string): void {
+    this.reserve(text.length);
     for (let at = 0; at < text.length; at++) this.byte(text.charCodeAt(at));
     this.isOpen = false;
   }
@@ -36,8 +61,11 @@ export class ContentWriter {
   }
 
   private value(value: Value): void {
-    if (typeof value === "number" ? this.plainNumber(value) : value instanceof Buffer && this.plainString(value))
+    if (typeof value === "number" && this.plainNumber(value)) return;
+    if (value instanceof Buffer) {
+      this.string(value, true, true);
       return;
+    }
     if (Array.isArray(value)) {
       this.text("[");
       for (let index = 0; index < value.length; index++) this.value(value[index] ?? null);
@@ -45,7 +73,7 @@ export class ContentWriter {
       return;
     }
     const token = spell(value);
-    if (this.isOpen && isRegular(token.charCodeAt(0))) this.byte(SPACE);
+    if (this.isOpen && isRegular(token.charCodeAt(0))) this.text(" ");
     this.text(token);
     this.isOpen = typeof value === "string" || isRegular(token.charCodeAt(token.length - 1));
   }
@@ -55,6 +83,7 @@ export class ContentWriter {
     const size = Math.abs(value);
     const thousandths = Math.round(size * 1000) | 0;
     if (!(size < PLAIN_NUMBERS) || thousandths / 1000 !== size) return false;
+    this.reserve(LONGEST_PLAIN_NUMBER);
     if (this.isOpen) this.byte(SPACE);
     if (value < 0) this.byte(MINUS);
     const whole = (thousandths / 1000) | 0;
@@ -67,27 +96,34 @@ export class ContentWriter {
   }
 
   private digits(whole: number): void {
-    if (whole > 9) this.digits((whole / 10) | 0);
-    this.byte(ZERO + (whole % 10));
+    for (let power = 1; power <= whole || power === 1; power *= 10) this.length++;
+    let at = this.length;
+    for (let rest = whole; rest > 0 || at === this.length; rest = (rest / 10) | 0)
+      this.bytes[--at] = ZERO + (rest % 10);
   }
 
-  /** False if the string needs an escape, and so was not written. */
-  private plainString(string: Buffer): boolean {
-    for (let at = 0; at < string.length; at++) if (IS_ESCAPED[string[at] ?? 0]) return false;
-    this.text("(");
-    for (let at = 0; at < string.length; at++) this.byte(string[at] ?? 0);
-    this.text(")");
-    return true;
+  private string(string: Buffer, opens: boolean, closes: boolean): void {
+    this.reserve(2 * string.length + 2);
+    if (opens) this.byte(OPENING);
+    for (let at = 0; at < string.length; at++) {
+      const byte = string[at] ?? 0;
+      const escaped = ESCAPES[byte];
+      if (escaped) this.byte(BACKSLASH);
+      this.byte(escaped || byte);
+    }
+    if (closes) this.byte(CLOSING);
+    this.isOpen = false;
   }
 
+  /** Its room must have been reserved. */
   private byte(byte: number): void {
-    if (this.length === this.bytes.length) this.grow();
     this.bytes[this.length++] = byte;
   }
 
-  private grow(): void {
-    const bytes = Buffer.allocUnsafe(2 * this.length);
-    bytes.set(this.bytes);
+  private reserve(count: number): void {
+    if (this.length + count <= this.bytes.length) return;
+    const bytes = Buffer.allocUnsafe(2 * (this.length + count));
+    this.bytes.copy(bytes, 0, 0, this.length);
     this.bytes = bytes;
   }
 }

@@ -11,7 +11,7 @@ const NEWLINE = Buffer.from("\n");
 
 /** Operators by operand types: `n` number, `/` name, `(` string, `[` array, `?` any value, `*` any operands. */
 const BY_SIGNATURE = {
-  "": "q Q h S s f F f* B B* b b* n W W* BT ET T* EMC BX EX",
+  "": "q Q h S s f F f* B B* b b* n W W* BT ET T* EMC BX EX BI",
   n: "w J j M i Tc Tw Tz TL Tr Ts G g",
   nn: "m l Td TD d0",
   nnn: "RG rg",
@@ -26,8 +26,13 @@ const BY_SIGNATURE = {
   "nn(": '"',
   "*": "SC sc SCN scn",
 };
-const SIGNATURES = new Map(
-  Object.entries(BY_SIGNATURE).flatMap(([signature, names]) => names.split(" ").map((name) => [name, signature])),
+/** `name` is an object's key, and so an interned string, which V8 compares with a literal by address. */
+const OPERATORS = new Map(
+  Object.entries(
+    Object.fromEntries(
+      Object.entries(BY_SIGNATURE).flatMap(([signature, names]) => names.split(" ").map((name) => [name, signature])),
+    ),
+  ).map(([name, signature]) => [name, { name, signature }]),
 );
 
 /** The operands that `forEachOperation` passes for `BI`. `source` runs from `BI` to `EI`. */
@@ -67,17 +72,18 @@ export function forEachOperation(content: Buffer, visit: Visit): void {
       if (operands.push(token) > MAX_OPERANDS) throw new Unreadable("too many operands");
       continue;
     }
-    if (token.word === "BI" && operands.length === 0) operands = inlineImage(lexer);
-    else if (!fits(operands, SIGNATURES.get(token.word))) throw new Unreadable("a bad operation");
+    const operator = OPERATORS.get(token.word);
+    if (!operator || !fits(operands, operator.signature)) throw new Unreadable("a bad operation");
+    if (operator.name === "BI") operands = inlineImage(lexer);
     if (lexer.irregular) throw new Unreadable("bad syntax");
-    visit(token.word, operands);
+    visit(operator.name, operands);
     operands = [];
   }
 }
 
-function fits(operands: Value[], signature: string | undefined): boolean {
+function fits(operands: Value[], signature: string): boolean {
   if (signature === "*") return true;
-  if (signature?.length !== operands.length) return false;
+  if (signature.length !== operands.length) return false;
   for (let index = 0; index < operands.length; index++) {
     const operand = operands[index];
     const kind = signature[index];

@@ -1,12 +1,12 @@
-import { crc32 } from "node:zlib";
 import { MB } from "../../../contract/ceilings.ts";
 import { ifReadable, Unreadable } from "../file/faults.ts";
 import { type Dict, isContainer, isDict, isStream, Stream, type Value } from "../file/objects.ts";
 import { boxOf, type Page } from "../pages/pages.ts";
+import { type FontChoice, FontSurvey, NO_FONT } from "./font-survey.ts";
 import { isLayeredScan } from "./layered-scan.ts";
 import { concat, largestScale, type Matrix, scaling, sides } from "./matrix.ts";
 import { contentOf, forEachOperation, type InlineImage, isLargeImage } from "./operations.ts";
-import { CUT_SHORT, describeFont, describeParameters, distinct, type Outcome, Reading } from "./reading.ts";
+import { CUT_SHORT, describeParameters, distinct, type Outcome, Reading } from "./reading.ts";
 import { isBorrowed, nestedScope, resourcesIn, type Scope, scopeOfPage, spaceNames } from "./scope.ts";
 import type { Survey } from "./survey.ts";
 
@@ -19,32 +19,23 @@ const PAINTS = new Set("S s f F f* B B* b b* sh BMC BDC".split(" "));
 
 interface State {
   matrix: Matrix;
-  /** Several, if viewers may differ on which font a name stands for. */
-  fonts: Dict[];
-  /** A checksum of the descriptions of `fonts`. */
-  fontTrace: number;
+  font: FontChoice;
   fontSize: number;
   /** A graphics state set so far uses transparency: alpha, a soft mask or a blend mode. */
   isBlended: boolean;
 }
 
-/** Whether the font has an Identity CMap, so that every two bytes of its text are a CID. */
-export const hasIdentityCodes = (font: Dict) => font.name("Encoding")?.startsWith("Identity-") === true;
-
-const stateAt = (scale: number): State => ({
-  matrix: scaling(scale),
-  fonts: [],
-  fontTrace: 0,
-  fontSize: 1,
-  isBlended: false,
-});
+const stateAt = (scale: number): State => ({ matrix: scaling(scale), font: NO_FONT, fontSize: 1, isBlended: false });
+/** Spelled out, since a spread is many times slower. */
+const copyOf = ({ matrix, font, fontSize, isBlended }: State): State => ({ matrix, font, fontSize, isBlended });
 
 /** Follows content through forms, patterns, soft masks, Type 3 glyphs and appearances, and fills in a `Survey`. */
 export class Surveyor {
+  private readonly fonts = new FontSurvey();
   readonly survey: Survey = {
     images: new Map(),
     inlined: new Map(),
-    fonts: new Map(),
+    fonts: this.fonts.uses,
     contents: new Map(),
     resources: new Map(),
     names: new Map(),
@@ -60,9 +51,7 @@ export class Surveyor {
   private readonly outcomes = new Map<string, Outcome>();
   private readonly combinations = new Set<number>();
   private readonly ids = new Map<Value | undefined, number>();
-  private readonly fontTraces = new Map<Dict, number>();
   private readonly descriptions = new Map<Dict, string>();
-  private readonly recentCodes = new Map<Dict, Int32Array>();
   private bytesLeft = MAX_BYTES_READ;
   private page = 0;
 
@@ -99,10 +88,12 @@ export class Surveyor {
 
   /** Reads a form, a pattern or a glyph, and returns its trace. */
   private readNested(stream: Stream, parent: Reading, from: State, own = [stream.dict("Resources")]): number {
-    const state = { ...from, matrix: concat(stream.numbers("Matrix"), from.matrix) };
+    const state = copyOf(from);
+    state.matrix = concat(stream.numbers("Matrix"), from.matrix);
     const size = sides(state.matrix).map((side) => Math.ceil(Math.log2(side) * 32));
-    const glyphSize = state.fonts.some(isType3) ? state.fontSize : "";
-    const way = `${this.idsOf([stream, ...own])} ${size} ${this.idsOf(state.fonts)} ${glyphSize} ${state.isBlended}`;
+    const { fonts, type3 } = state.font;
+    const glyphSize = type3.length > 0 ? state.fontSize : "";
+    const way = `${this.idsOf([stream, ...own])} ${size} ${this.idsOf(fonts)} ${glyphSize} ${state.isBlended}`;
     return this.once(way, parent, () => this.read(stream, nestedScope(parent.scope, own), state));
   }
 
@@ -126,7 +117,7 @@ export class Surveyor {
     const isCutShort = this.isOver() || this.bytesLeft < 0 || scope.depth > MAX_NESTING;
     const outcome = isCutShort ? undefined : ifReadable(() => this.interpret(owner, new Reading(scope), state));
     if (!outcome) {
-      this.makeOpaque(owner, [owner.get("Contents"), ...state.fonts, ...resourcesIn(scope)]);
+      this.makeOpaque(owner, [owner.get("Contents"), ...state.font.fonts, ...resourcesIn(scope)]);
       return { ...CUT_SHORT, combination: this.idOf(owner), isCutShort };
     }
     const [first, ...others] = scope.own;
@@ -159,27 +150,31 @@ export class Surveyor {
     const content = contentOf(owner);
     this.bytesLeft -= content.length + COST_OF_A_VISIT;
     const saved: State[] = [];
-    let state = start;
+    const choices = new Map<Value | undefined, FontChoice>();
+    let state = copyOf(start);
     let textScale = 1;
     forEachOperation(content, (operator, operands) => {
       if (PAINTS.has(operator)) reading.mark(operator);
       switch (operator) {
         case "q":
-          if (saved.push(state) > MAX_SAVED_STATES) throw new Unreadable("too many saved states");
+          if (saved.push(copyOf(state)) > MAX_SAVED_STATES) throw new Unreadable("too many saved states");
           return;
         case "Q":
           state = saved.pop() ?? state;
           return;
         case "cm":
-          state = { ...state, matrix: concat(operands, state.matrix) };
+          state.matrix = concat(operands, state.matrix);
           return;
         case "BT":
         case "Tm":
           textScale = largestScale(concat(operands, scaling(1)));
           return;
-        case "Tf":
-          state = this.withFonts(state, this.lookUp(reading, "Font", operands[0]), operands[1]);
-          return;
+        case "Tf": {
+          const name = operands[0];
+          const choice = choices.get(name) ?? this.choiceOf(this.lookUp(reading, "Font", name));
+          choices.set(name, choice);
+          return setFont(state, choice, Number(operands[1]));
+        }
         case "TJ":
           return this.show(operands[0] as Value[], state, textScale, reading);
         case "Tj":
@@ -187,8 +182,7 @@ export class Surveyor {
         case '"':
           return this.show(operands, state, textScale, reading);
         case "gs":
-          state = this.withParameters(state, this.lookUp(reading, "ExtGState", operands[0]), reading);
-          return;
+          return this.setParameters(state, this.lookUp(reading, "ExtGState", operands[0]), reading);
         case "Do":
           return reading.mark(
             distinct(this.lookUp(reading, "XObject", operands[0]).map((object) => this.draw(object, state, reading))),
@@ -236,66 +230,33 @@ export class Surveyor {
     return found;
   }
 
-  /** A missing font leaves the state unchanged, because some viewers then keep the previous font. */
-  private withFonts(state: State, values: (Value | undefined)[], size: Value | undefined): State {
-    const fonts = values.filter(isDict);
-    if (fonts.length === 0) return state;
-    for (const font of fonts) {
-      if (!this.survey.fonts.has(font)) this.survey.fonts.set(font, { codes: new Set(), size: 0, page: this.page });
-    }
-    return { ...state, fonts, fontTrace: this.traceOf(fonts), fontSize: Number(size) };
+  private choiceOf(values: (Value | undefined)[]): FontChoice {
+    return this.fonts.choiceOf(values.filter(isDict), this.page);
   }
 
-  private traceOf(fonts: Dict[]): number {
-    const only = fonts.length === 1 ? fonts[0] : undefined;
-    const trace = (only && this.fontTraces.get(only)) ?? crc32(distinct(fonts.map(describeFont))) | 0;
-    if (only) this.fontTraces.set(only, trace);
-    return trace;
-  }
-
-  private withParameters(state: State, values: (Value | undefined)[], reading: Reading): State {
+  private setParameters(state: State, values: (Value | undefined)[], reading: Reading): void {
     const all = values.filter(isDict);
     for (const parameters of all) {
       const mask = parameters.dict("SMask")?.stream("G");
       if (!this.descriptions.has(parameters)) this.descriptions.set(parameters, describeParameters(parameters));
       reading.fact(`${this.descriptions.get(parameters)} ${mask && this.drawForm(mask, state, reading)}`);
     }
-    if (all.some(blends)) state = { ...state, isBlended: true };
+    state.isBlended ||= all.some(blends);
     const settings = all.map((parameters) => parameters.list("Font")).filter((setting) => setting.length > 0);
-    if (settings.length === 0) return state;
-    const fonts = [...(settings.length < all.length ? state.fonts : []), ...settings.map(([font]) => font)];
-    return this.withFonts(state, [...new Set(fonts)], Math.max(...settings.map(([, size]) => Math.abs(Number(size)))));
+    if (settings.length === 0) return;
+    const fonts = [...(settings.length < all.length ? state.font.fonts : []), ...settings.map(([font]) => font)];
+    const size = Math.max(...settings.map(([, each]) => Math.abs(Number(each))));
+    setFont(state, this.choiceOf([...new Set(fonts)]), size);
   }
 
-  private show(items: Value[], state: State, textScale: number, reading: Reading): void {
-    const texts = items.filter((item): item is Buffer => item instanceof Buffer);
-    for (const text of texts) reading.text(text, state.fontTrace);
-    for (const font of state.fonts) {
-      const use = this.survey.fonts.get(font) ?? { codes: new Set(), size: 0 };
-      use.size = Math.max(use.size, largestScale(state.matrix) * textScale * Math.abs(state.fontSize));
-      const { codes } = use;
-      const known = codes.size;
-      const isWide = hasIdentityCodes(font);
-      const recent = this.recentCodesOf(font);
-      for (const text of texts) {
-        for (let at = 0; at < text.length; at += isWide ? 2 : 1) {
-          const code = isWide ? (text[at] ?? 0) * 256 + (text[at + 1] ?? 0) : (text[at] ?? 0);
-          if (recent[code & 255] !== code) codes.add(code);
-          recent[code & 255] = code;
-        }
-      }
-      if (codes.size > known) this.survey.novel.add(this.page);
-      if (!isType3(font)) continue;
-      const scale = largestScale(concat(font.numbers("FontMatrix"), state.matrix)) * textScale * state.fontSize;
-      this.readGlyphs(font, 2 ** Math.ceil(Math.log2(Math.abs(scale))), reading);
+  private show(items: Value[], { matrix, font, fontSize }: State, textScale: number, reading: Reading): void {
+    for (const text of items) if (text instanceof Buffer) reading.text(text, font.trace);
+    const hasNewCode = this.fonts.show(font, items, largestScale(matrix) * textScale * Math.abs(fontSize));
+    if (hasNewCode) this.survey.novel.add(this.page);
+    for (const each of font.type3) {
+      const scale = largestScale(concat(each.numbers("FontMatrix"), matrix)) * textScale * fontSize;
+      this.readGlyphs(each, 2 ** Math.ceil(Math.log2(Math.abs(scale))), reading);
     }
-  }
-
-  /** A cache of the last code shown for each low byte. Checking it is much faster than adding to the Set again. */
-  private recentCodesOf(font: Dict): Int32Array {
-    const recent = this.recentCodes.get(font) ?? new Int32Array(256).fill(-1);
-    this.recentCodes.set(font, recent);
-    return recent;
   }
 
   private readGlyphs(font: Dict, scale: number, parent: Reading): void {
@@ -355,7 +316,7 @@ export class Surveyor {
     if (isStream(pattern)) reading.fact(`pattern ${this.readNested(pattern, reading, start)}`);
     else if (isDict(pattern)) {
       this.useShading(pattern.get("Shading"), reading);
-      this.withParameters(start, [pattern.get("ExtGState")], reading);
+      this.setParameters(copyOf(start), [pattern.get("ExtGState")], reading);
     }
   }
 
@@ -388,7 +349,12 @@ export const blends = (parameters: Dict) =>
   parameters.dict("SMask") !== undefined ||
   parameters.list("BM").some((mode) => mode !== "Normal" && mode !== "Compatible");
 
-const isType3 = (font: Dict) => font.name("Subtype") === "Type3";
+/** A missing font leaves the state unchanged, because some viewers then keep the previous font. */
+function setFont(state: State, choice: FontChoice, size: number): void {
+  if (choice.fonts.length === 0) return;
+  state.font = choice;
+  state.fontSize = size;
+}
 
 /** How much an appearance is enlarged to fill its annotation's rectangle. */
 function stretch(form: Stream, annotation: Dict): number {

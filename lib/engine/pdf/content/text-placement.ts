@@ -1,6 +1,7 @@
 import type { Value } from "../file/objects.ts";
+import type { ContentWriter } from "./content-writer.ts";
 import { largestScale, type Matrix, scaling } from "./matrix.ts";
-import { type Operation, tidy } from "./path.ts";
+import { tidy } from "./path.ts";
 import { rounder } from "./rounding.ts";
 
 /** The furthest a glyph may move, however small the text. These four limits are in thousandths of an em, as in `TJ`. */
@@ -59,7 +60,7 @@ const ORIGIN: Line = { matrix: scaling(1), x: 0, y: 0 };
  * glyph, so errors never accumulate.
  */
 export class TextPlacement {
-  private readonly write: (operation: Operation) => void;
+  private readonly output: ContentWriter;
   private wanted = ORIGIN;
   private written = ORIGIN;
   /** The next glyph belongs at the start of the wanted line. */
@@ -69,13 +70,14 @@ export class TextPlacement {
   /** In text space: how far ahead of the pen the last glyph should have ended, and the gap that is to follow it. */
   private error = 0;
   private gap = 0;
-  /** The `TJ` array so far. */
-  private held: (Buffer[] | number)[] = [];
+  /** The `TJ` array so far, and how many items it has once the strings that stand together are joined. */
+  private held: (Buffer | number)[] = [];
+  private heldItems = 0;
   private last?: { text?: Buffer; line: Line; widths?: GlyphWidths };
   private lastWordGap = 0;
 
-  constructor(write: (operation: Operation) => void) {
-    this.write = write;
+  constructor(output: ContentWriter) {
+    this.output = output;
   }
 
   /** Handles a `BT` in the source. With `isJoined`, the output continues the previous text object instead. */
@@ -118,17 +120,15 @@ export class TextPlacement {
       else if (item instanceof Buffer && item.length > 0) this.hold(item, this.adjustment(unit, slack), unit, style);
     }
     if (this.last) this.last.widths = style.widths;
-    if (this.held.length > MAX_HELD_ITEMS) this.flush();
+    if (this.heldItems > MAX_HELD_ITEMS) this.flush();
   }
 
   /** Writes the buffered text. Call this before writing any other operation. */
   flush(): void {
     if (this.held.length === 0) return;
-    const items = this.held.map((item) =>
-      Array.isArray(item) ? (item.length > 1 ? Buffer.concat(item) : item[0]) : item,
-    );
+    this.output.shown(this.held, this.heldItems > 1);
     this.held = [];
-    this.write(items.length === 1 ? ["Tj", items as Value[]] : ["TJ", [items as Value[]]]);
+    this.heldItems = 0;
   }
 
   private startLine(text: Buffer | undefined, unit: number, slack: number): void {
@@ -160,14 +160,14 @@ export class TextPlacement {
       const run = keepsGap ? kept : rounder(2 * tolerance)(dx);
       this.written = moved(written, run, rise);
       this.error = dx - run;
-      this.write(["Td", [run, rise]]);
+      this.output.operation("Td", [run, rise]);
       return;
     }
     const [a, b] = wanted.matrix;
     const isLevel = b === 0 && a !== 0;
     this.written = { ...wanted, x: isLevel ? rounder(2 * tolerance * Math.abs(a))(wanted.x) : tidy(wanted.x) };
     this.error = isLevel ? (wanted.x - this.written.x) / a : 0;
-    this.write(["Tm", [...wanted.matrix, this.written.x, tidy(wanted.y)]]);
+    this.output.operation("Tm", [...wanted.matrix, this.written.x, tidy(wanted.y)]);
   }
 
   /** The `TJ` number before the next glyph. The fewer different numbers there are, the better they deflate. */
@@ -188,10 +188,11 @@ export class TextPlacement {
   private hold(text: Buffer, adjustment: number, unit: number, style: TextStyle): void {
     this.error += this.gap + adjustment * unit;
     this.gap = 0;
-    if (adjustment !== 0) this.held.push(adjustment);
-    const run = this.held.at(-1);
-    if (Array.isArray(run)) run.push(text);
-    else this.held.push([text]);
+    if (adjustment !== 0) {
+      this.held.push(adjustment);
+      this.heldItems += 2;
+    } else this.heldItems ||= 1;
+    this.held.push(text);
 
     const { pen } = this;
     const { widths, characterSpacing = Number.NaN, wordSpacing = Number.NaN, stretch } = style;
@@ -222,7 +223,8 @@ function moved({ matrix, x, y }: Line, dx: number, dy: number): Line {
 function offset(from: Line, to: Line): { dx: number; dy: number } | undefined {
   const { 0: a, 1: b, 2: c, 3: d } = from.matrix;
   const determinant = a * d - b * c;
-  if (determinant === 0 || from.matrix.some((entry, index) => entry !== to.matrix[index])) return undefined;
+  const other = to.matrix;
+  if (determinant === 0 || other[0] !== a || other[1] !== b || other[2] !== c || other[3] !== d) return undefined;
   const x = to.x - from.x;
   const y = to.y - from.y;
   return { dx: (d * x - c * y) / determinant, dy: (a * y - b * x) / determinant };

@@ -89,6 +89,19 @@ const unknownState = (matrix: Matrix): State => ({
   hasPattern: false,
 });
 
+const copyOf = (state: State): State => ({
+  matrix: state.matrix,
+  fontSize: state.fontSize,
+  settings: { ...state.settings },
+  widths: state.widths,
+  characterSpacing: state.characterSpacing,
+  wordSpacing: state.wordSpacing,
+  stretch: state.stretch,
+  leading: state.leading,
+  isTextGrouped: state.isTextGrouped,
+  hasPattern: state.hasPattern,
+});
+
 class Tightener {
   private readonly tightening: Tightening;
   private readonly output = new ContentWriter();
@@ -109,7 +122,7 @@ class Tightener {
     this.tightening = tightening;
     this.step = tightening.grid;
     this.state = Object.assign(unknownState(scaling(1)), tightening.isPage && PAGE_STATE);
-    if (placesText) this.text = new TextPlacement((operation) => this.output.operation(operation[0], operation[1]));
+    if (placesText) this.text = new TextPlacement(this.output);
   }
 
   take(operator: string, operands: Value[]): void {
@@ -144,8 +157,7 @@ class Tightener {
   private follow(operator: string, operands: Value[]): void {
     const { state } = this;
     const { settings } = state;
-    if (operator === "q")
-      this.saved.push(Object.assign(unknownState(state.matrix), state, { settings: { ...settings } }));
+    if (operator === "q") this.saved.push(copyOf(state));
     else if (operator === "Q") this.state = this.saved.pop() ?? this.afterSpareRestore();
     else if (operator === "cm") state.matrix = concat(operands, state.matrix);
     else if (operator === "cs") settings.fill = undefined;

@@ -1,6 +1,7 @@
 import { keepCompiledFor } from "../../keep-compiled.ts";
 import { tooCostly, Unreadable } from "./faults.ts";
 import { Dict, Ref, type Value } from "./objects.ts";
+import { fromHex, SHORT_STRING, shortCopy, unescaped } from "./strings.ts";
 
 const MAX_NESTING = 256;
 /** Bounds memory: a few kilobytes of deflated zeros would otherwise become gigabytes of arrays. */
@@ -19,11 +20,6 @@ const isDigit = (byte: number | undefined): byte is number => byte !== undefined
 /** A sign or a point. */
 const startsNumber = (byte: number) => byte === 0x2b || byte === 0x2d || byte === 0x2e;
 
-const ESCAPES: Record<number, number> = { 110: 10, 114: 13, 116: 9, 98: 8, 102: 12 };
-/** -1 for a byte that is no hex digit. */
-const HEX_DIGITS = Int8Array.from({ length: 256 }, (_, byte) =>
-  "0123456789abcdef".indexOf(String.fromCharCode(byte).toLowerCase()),
-);
 const LITERALS = new Map<string, Value>([
   ["true", true],
   ["false", false],
@@ -151,7 +147,8 @@ export class Lexer {
 
   private array(depth: number): Value[] {
     const items: Value[] = [];
-    while (!this.takes("]")) items.push(this.item(depth));
+    for (this.skipSpace(); this.bytes[this.at] !== 0x5d; this.skipSpace()) items.push(this.item(depth));
+    this.at++;
     return items;
   }
 
@@ -230,20 +227,14 @@ export class Lexer {
   }
 
   private hexString(): Buffer {
-    const end = this.bytes.indexOf(0x3e, this.at);
-    this.soughtToEnd ||= end < 0;
-    if (end < 0) throw new Unreadable("a string is not closed");
-    const result = Buffer.allocUnsafe((end - this.at + 1) >> 1);
-    let digits = 0;
-    for (let at = this.at; at < end; at++) {
-      const digit = HEX_DIGITS[this.bytes[at] ?? 0] ?? -1;
-      if (digit < 0) continue;
-      result[digits >> 1] = digits & 1 ? (result[digits >> 1] ?? 0) | digit : digit << 4;
-      digits++;
-    }
+    const { bytes } = this;
+    let end = this.at;
+    while (end < bytes.length && bytes[end] !== 0x3e) end++;
+    this.soughtToEnd ||= end >= bytes.length;
+    if (end >= bytes.length) throw new Unreadable("a string is not closed");
+    const start = this.at;
     this.at = end + 1;
-    const length = (digits + 1) >> 1;
-    return length === result.length ? result : result.subarray(0, length);
+    return fromHex(bytes, start, end);
   }
 
   private literalString(): Buffer {
@@ -261,34 +252,16 @@ export class Lexer {
       }
     }
     // The standard turns a bare carriage return into a line feed, but viewers do not, and glyph 13 relies on that.
-    const body = bytes.subarray(start, this.at - 1);
-    if (!isPlain) return unescaped(body);
-    return this.copiesStrings ? Buffer.from(body) : body;
+    const end = this.at - 1;
+    if (!isPlain) return unescaped(bytes, start, end);
+    if (end - start <= SHORT_STRING) return shortCopy(bytes, start, end);
+    return this.copiesStrings ? Buffer.from(bytes.subarray(start, end)) : bytes.subarray(start, end);
   }
 }
 
 function spells(bytes: Buffer, at: number, word: string): boolean {
   for (let index = 0; index < word.length; index++) if (bytes[at + index] !== word.charCodeAt(index)) return false;
   return true;
-}
-
-function unescaped(body: Buffer): Buffer {
-  const result = Buffer.allocUnsafe(body.length);
-  let length = 0;
-  for (let at = 0; at < body.length; ) {
-    let byte = body[at++] ?? 0;
-    if (byte === 0x5c) {
-      byte = body[at++] ?? 0;
-      if (byte === 13 && body[at] === 10) at++;
-      if (byte === 13 || byte === 10) continue;
-      if (byte >> 3 === 6) {
-        byte &= 7;
-        for (let more = 2; more > 0 && (body[at] ?? 0) >> 3 === 6; more--) byte = byte * 8 + ((body[at++] ?? 0) & 7);
-      } else byte = ESCAPES[byte] ?? byte;
-    }
-    result[length++] = byte;
-  }
-  return result.subarray(0, length);
 }
 
 keepCompiledFor(() => new Lexer(Buffer.of()));

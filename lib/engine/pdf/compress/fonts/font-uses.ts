@@ -1,4 +1,4 @@
-import { hasIdentityCodes } from "../../content/surveyor.ts";
+import { hasIdentityCodes } from "../../content/font-survey.ts";
 import { Unreadable } from "../../file/faults.ts";
 import { decode } from "../../file/filters.ts";
 import { type Dict, isDict, reachable } from "../../file/objects.ts";
