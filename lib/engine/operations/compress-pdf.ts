@@ -10,6 +10,7 @@ import { Candidates, type Setbacks } from "../pdf/compress/candidates.ts";
 import { isLossy, LEVELS } from "../pdf/compress/fidelity.ts";
 import { type Compressible, compressible } from "../pdf/compress/locked-input.ts";
 import { notesOnInput, notesOnResult, SIGNED } from "../pdf/compress/notes.ts";
+import { QpdfCopy } from "../pdf/compress/proof/qpdf-copy.ts";
 import { fitToTarget } from "../pdf/compress/target.ts";
 import { hasUsageRights, isSigned } from "../pdf/file/signatures.ts";
 import { unrepairedNotes } from "../pdf/pages/damage.ts";
@@ -30,7 +31,10 @@ const PASSWORD_KEPT: Note = {
 
 export const compressPdf: OperationModule<"compress-pdf"> = {
   async *run([file], options, context) {
-    yield await compressed(fileBytes(file.path), options, context);
+    const bytes = fileBytes(file.path);
+    // The proof will want this, and the second core is idle while the file is parsed.
+    const copy = new QpdfCopy(bytes, context);
+    yield await compressed(bytes, copy, options, context).finally(() => copy.end());
   },
 
   batch: async (part: Part, { scanLayers }, context) =>
@@ -39,6 +43,7 @@ export const compressPdf: OperationModule<"compress-pdf"> = {
 
 async function compressed(
   bytes: Bytes,
+  copy: QpdfCopy,
   options: Options<"compress-pdf">,
   context: OperationContext,
 ): Promise<Produced> {
@@ -74,7 +79,7 @@ async function compressed(
   const hasTarget = (options.targetBytes ?? Infinity) < (unlockedCopy?.bytes ?? bytes).length;
   const levels = levelsFrom(LEVELS[options.compressionMode], hasTarget);
   const { pdf, shrunk } = await picturesInBatches(input, levels, context);
-  const candidates = await Candidates.of(pdf, context, options.scanLayers, shrunk);
+  const candidates = await Candidates.of(pdf, context, options.scanLayers, shrunk, copy);
   const best = await bestCandidate(bytes, subject, options, candidates, (proved) =>
     setFallback(proved, candidates.setbacks),
   ).finally(() => candidates.end());

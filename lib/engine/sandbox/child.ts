@@ -12,6 +12,9 @@ import { allowSecondThread, endRun } from "../second-thread.ts";
 import type { Assignment, Report } from "./messages.ts";
 import { releaseMemoryNow, releaseMemorySoon } from "./release-memory.ts";
 
+// Node makes `Buffer` a getter, which the parsers would call for every `instanceof`.
+Object.defineProperty(globalThis, "Buffer", { value: Buffer, writable: true });
+
 // The second thread starts from this file too, so no bundle needs another entry point.
 // The events below never fire on that thread.
 if (!isMainThread) void import("./shared-jobs.ts");

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { inSharedParts } from "../../../lib/engine/pdf/compress/structure/shared-content.ts";
+import { SharedContent } from "../../../lib/engine/pdf/compress/structure/shared-content.ts";
 import { forEachOperation } from "../../../lib/engine/pdf/content/operations.ts";
 import { tighten } from "../../../lib/engine/pdf/content/tighten.ts";
 import { line, pdfWith } from "../../fixtures/pdf/document.ts";
@@ -106,7 +106,9 @@ test("however pages repeat passages, each page's parts are its content, and none
   let sharing = 0;
   const property = fc.property(fc.array(page, { minLength: 2, maxLength: 5 }), (pages) => {
     const contents = pages.map((parts) => tightened(parts.join("\n"), 0));
-    const parts = inSharedParts(contents);
+    const shared = new SharedContent();
+    for (const content of contents) shared.add(content);
+    const parts = shared.parts();
     expect(parts.map((list) => Buffer.concat(list).toString())).toEqual(contents.map(({ bytes }) => bytes.toString()));
     for (const list of parts) expect(new Set(list).size).toBe(list.length);
     if (new Set(parts.flat()).size < parts.flat().length) sharing++;

@@ -12,6 +12,7 @@ import { fidelityAt, isLossy } from "./fidelity.ts";
 import type { ChangeKind } from "./pass.ts";
 import { type EveryPage, sketchesOf } from "./proof/every-page.ts";
 import { Proof } from "./proof/proof.ts";
+import type { QpdfCopy } from "./proof/qpdf-copy.ts";
 import { Reference } from "./proof/reference.ts";
 import { redistilled, suitsGhostscript } from "./redistill.ts";
 import { SURVEYING_ENDS, type Surveyed, surveyed } from "./surveyed.ts";
@@ -90,9 +91,10 @@ export class Candidates {
     context: WorkContext,
     scanLayers = true,
     shrunk?: ShrunkPictures,
+    earlyCopy?: QpdfCopy,
   ): Promise<Candidates> {
     const began = Date.now();
-    const reference = new Reference(pdf, context);
+    const reference = new Reference(pdf, context, earlyCopy);
     let candidates: Candidates | undefined;
     try {
       candidates = new Candidates(pdf, reference, context, scanLayers, shrunk);

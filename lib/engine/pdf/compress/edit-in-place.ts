@@ -2,7 +2,7 @@ import { Deflater } from "../../codecs/deflate/deflater.ts";
 import type { WorkContext } from "../../work-context.ts";
 import { liftInlineImages } from "../content/lift-inline-images.ts";
 import { mergeEqual } from "../content/merge-equal.ts";
-import { type Container, isDict, isStream, reachable, type Stream } from "../file/objects.ts";
+import { type Dict, dictsUnder, isStream, type Stream, streamsUnder } from "../file/objects.ts";
 import { writePdfTightly } from "../file/write.ts";
 import type { Candidate } from "./candidate.ts";
 import type { Fidelity } from "./fidelity.ts";
@@ -39,7 +39,7 @@ export async function editInPlace(
 ): Promise<Candidate> {
   const { document, pages } = pdf;
   const { fidelity, edits, shrunk } = plan;
-  const given = reachable(document.trailer);
+  const given = dictsUnder(document.trailer);
   const givenData = new WeakSet(given.filter(isStream).map(({ stored }) => stored));
   const fontsBefore = fontFilesIn(given);
   const hasLifted = edits.includes("images") && liftInlineImages(pdf.survey);
@@ -71,7 +71,7 @@ export async function editInPlace(
       for (const change of (await shrinkImages(pass, [...own], softMasks)).values()) changes.push(change);
     }
     // Not all of `own`: an opaque mask may have been dropped.
-    const left = own.size > 0 ? reachable(document.trailer).filter(isStream) : [];
+    const left = own.size > 0 ? streamsUnder(document.trailer) : [];
     await deflateStreams(
       pass,
       left.filter((stream) => own.has(stream)),
@@ -81,11 +81,11 @@ export async function editInPlace(
     if (edits.includes("fonts") && fontsBefore.size > 0)
       await (await import("./fonts/shrink-fonts.ts")).shrinkFonts(pass);
     // Deflate fonts first, while the budget for slow, thorough deflating lasts: they gain the most per byte.
-    const fonts = fontFilesIn(reachable(document.trailer));
+    const fonts = fontFilesIn(dictsUnder(document.trailer));
     const contents = async () => {
       if (edits.includes("content")) await tightenContents(pass);
       const isLeft = (stream: Stream) => !survey.images.has(stream) && !shrunk?.has(stream) && !fonts.has(stream);
-      await deflateStreams(pass, reachable(document.trailer).filter(isStream).filter(isLeft));
+      await deflateStreams(pass, streamsUnder(document.trailer).filter(isLeft));
     };
     await Promise.all([deflateStreams(pass, fonts), contents()]);
     return [...fonts].filter((file) => fontsBefore.has(file));
@@ -103,10 +103,9 @@ export async function editInPlace(
   return { bytes, fidelity, changes: pass.changes, unshrunkBytes: unshrunkBytes(pass, unshrunkFonts) };
 }
 
-const fontFilesIn = (containers: Container[]) =>
+const fontFilesIn = (dicts: Dict[]) =>
   new Set(
-    containers
-      .filter(isDict)
+    dicts
       .map((dict) => dict.stream("FontFile") ?? dict.stream("FontFile2") ?? dict.stream("FontFile3"))
       .filter(isStream),
   );

@@ -4,7 +4,7 @@ import type { Note } from "../../../contract/notes.ts";
 import type { Bytes } from "../../bytes.ts";
 import { Deflater } from "../../codecs/deflate/deflater.ts";
 import type { WorkContext } from "../../work-context.ts";
-import { dictOf, isDict, isStream, reachable } from "../file/objects.ts";
+import { dictOf, dictsUnder, isStream } from "../file/objects.ts";
 import { type PdfDocument, readPdf } from "../file/read.ts";
 import { hasUsageRights, isSigned } from "../file/signatures.ts";
 import { writePdf } from "../file/write.ts";
@@ -65,9 +65,7 @@ export async function compressible(pdf: OpenPdf, consent: Consent, bench: WorkCo
 function nameAttachmentsFilter({ encryption, trailer }: PdfDocument): void {
   const Name = encryption?.dict.name("EFF");
   if (!Name || Name === encryption?.dict.name("StmF")) return;
-  const files = reachable(trailer)
-    .filter(isDict)
-    .flatMap((dict) => [...(dict.dict("EF")?.values() ?? [])].filter(isStream));
+  const files = dictsUnder(trailer).flatMap((dict) => [...(dict.dict("EF")?.values() ?? [])].filter(isStream));
   for (const file of new Set(files)) {
     const [filters, parameters] = [file.list("Filter"), file.list("DecodeParms")];
     const DecodeParms = [dictOf({ Name }), ...filters.map((_, index) => parameters[index] ?? null)];

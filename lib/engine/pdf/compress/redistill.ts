@@ -1,7 +1,7 @@
 import { rewrittenPdf } from "../../programs/ghostscript.ts";
 import type { WorkContext } from "../../work-context.ts";
 import { filtersOf } from "../file/filters.ts";
-import { type Dict, isDict, reachable } from "../file/objects.ts";
+import { type Dict, dictsUnder } from "../file/objects.ts";
 import { examinePdf, type OpenPdf } from "../pages/open.ts";
 import type { Candidate } from "./candidate.ts";
 import { FEATURES } from "./proof/inventory.ts";
@@ -18,7 +18,7 @@ export function suitsGhostscript({ bytes, unshrunkBytes }: Candidate): boolean {
   const { document, pages = [] } = examinePdf(bytes) ?? {};
   if (!document || document.encryption || standardsOf(document).claimsAny) return false;
   const hasFeatures = FEATURES.some((key) => document.catalog.has(key));
-  const dicts = reachable(document.catalog).filter(isDict);
+  const dicts = dictsUnder(document.catalog);
   // Ghostscript would embed a substitute for a font that is not embedded.
   const hasBareFont = dicts.some(isBareFont);
   // Ghostscript misreads some kinds of JPEG 2000, and its own drawing of the result would not show that.

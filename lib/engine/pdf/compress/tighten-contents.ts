@@ -2,12 +2,12 @@ import { MB } from "../../../contract/ceilings.ts";
 import { setAside } from "../../files.ts";
 import { contentOf, replaceContent } from "../content/operations.ts";
 import type { Survey } from "../content/survey.ts";
-import { type Tightened, tighten } from "../content/tighten.ts";
+import { tighten } from "../content/tighten.ts";
 import { ifReadable } from "../file/faults.ts";
 import { type Dict, isStream, Stream, streamOf } from "../file/objects.ts";
 import { glyphWidthsOf } from "../fonts/glyph-widths.ts";
 import { isInTime, type Pass } from "./pass.ts";
-import { inSharedParts } from "./structure/shared-content.ts";
+import { SharedContent } from "./structure/shared-content.ts";
 
 /** In bytes. With less content, rounding saves too little to pay for its loss, or for drawing pages for the proof. */
 const WORTH_ROUNDING = { alone: 4096, ifDrawnAnyway: 512 };
@@ -15,7 +15,8 @@ const WORTH_ROUNDING = { alone: 4096, ifDrawnAnyway: 512 };
 /** Pages are searched for shared passages this much at a time, which bounds the memory. */
 const MAX_BATCH_BYTES = 16 * MB;
 
-type PageContent = Tightened & { pages: Dict[] };
+/** `pages` has, for each content in `shared`, the pages that show it. */
+const newBatch = () => ({ shared: new SharedContent(), pages: [] as Dict[][], bytes: 0 });
 
 /** Rewrites each page, form and pattern that was understood. The new streams are left for `deflateStreams`. */
 export async function tightenContents(pass: Pass): Promise<void> {
@@ -23,8 +24,7 @@ export async function tightenContents(pass: Pass): Promise<void> {
   const groups = withSameContent([...survey.contents.keys()]);
   const shared = sharedParts(groups.map(([owner]) => owner));
   const grid = isWorthRounding(survey) ? fidelity.grid : 0;
-  const batch: PageContent[] = [];
-  let batchBytes = 0;
+  let batch = newBatch();
   for (const owners of groups) {
     if (!(await isInTime(pass))) break;
     const [owner] = owners;
@@ -41,20 +41,23 @@ export async function tightenContents(pass: Pass): Promise<void> {
     if (!content) continue;
     if (tightening.grid > 0) changes.push({ kind: "rounded" });
     if (isPage) {
-      batch.push({ ...content, pages: owners });
-      batchBytes += content.bytes.length;
+      batch.shared.add(content);
+      batch.pages.push(owners);
+      batch.bytes += content.bytes.length;
+      // Most documents share nothing, and then the second thread need not wait for the last page.
+      if (!batch.shared.mayBeCut) pass.deflater.prepare(content.bytes);
     } else {
       replaceContent(owner, content.bytes);
       pass.deflater.prepare(content.bytes);
     }
-    if (batchBytes < MAX_BATCH_BYTES) continue;
-    storePages(batch.splice(0), pass);
-    batchBytes = 0;
+    if (batch.bytes < MAX_BATCH_BYTES) continue;
+    storePages(batch, pass);
+    batch = newBatch();
   }
   storePages(batch, pass);
 }
 
-function storePages(contents: PageContent[], { deflater }: Pass): void {
+function storePages({ shared, pages }: ReturnType<typeof newBatch>, { deflater }: Pass): void {
   const streams = new Map<Buffer, Stream>();
   const streamFor = (part: Buffer) => {
     if (!streams.has(part)) {
@@ -63,9 +66,9 @@ function storePages(contents: PageContent[], { deflater }: Pass): void {
     }
     return streams.get(part) as Stream;
   };
-  for (const [index, parts] of inSharedParts(contents).entries()) {
+  for (const [index, parts] of shared.parts().entries()) {
     const list = parts.map(streamFor);
-    for (const page of contents[index]?.pages ?? []) page.assign({ Contents: list.length > 1 ? [...list] : list[0] });
+    for (const page of pages[index] ?? []) page.assign({ Contents: list.length > 1 ? [...list] : list[0] });
   }
 }
 

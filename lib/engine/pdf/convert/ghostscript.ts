@@ -2,7 +2,7 @@ import { type Picture, pictureFrom, type Size } from "../../pixels/picture.ts";
 import { sharp } from "../../pixels/sharp.ts";
 import { pageAsTiff } from "../../programs/ghostscript.ts";
 import type { WorkContext } from "../../work-context.ts";
-import { type Dict, isDict, reachable } from "../file/objects.ts";
+import { type Dict, dictsUnder } from "../file/objects.ts";
 import { writePdf } from "../file/write.ts";
 import { excerptOf } from "../pages/excerpt.ts";
 import type { Page } from "../pages/pages.ts";
@@ -21,7 +21,7 @@ export async function drawWithGhostscript(
   // Ghostscript fails at a fraction of 1 dpi, so a huge page is scaled down first.
   const shrink = Math.min(1, (72 * width) / page.width / LOWEST_DPI);
   const excerpt = excerptOf([{ ...page, unit: page.unit * shrink }], catalog);
-  for (const dict of reachable(excerpt.catalog).filter(isDict)) {
+  for (const dict of dictsUnder(excerpt.catalog)) {
     // Without its field, a widget would be skipped.
     if (dict.name("Subtype") === "Widget") dict.set("Subtype", "Stamp");
     // Unless an image asks to be interpolated, Ghostscript shrinks it by dropping pixels, which breaks up scanned text.

@@ -3,7 +3,7 @@ import type { PdfiumDocument } from "../../programs/pdfium/document.ts";
 import { glyphsOf } from "../../programs/pdfium/glyphs.ts";
 import { ifReadable } from "../file/faults.ts";
 import { filtersOf, unwrap } from "../file/filters.ts";
-import { type Dict, isDict, isStream, reachable } from "../file/objects.ts";
+import { type Dict, dictsUnder, isStream, reachable } from "../file/objects.ts";
 
 /** Matches characters that PDFium's built-in fonts lack: all but Western letters, Symbol and ZapfDingbats. */
 const NOT_BUILT_IN = /[^ -ÿŒœŠšŸŽžƒŁłı\u02c6-\u02dd\u2000-\u27bf\uf000-\uf8ff\ufb01\ufb02\p{Cc}]/u;
@@ -22,7 +22,7 @@ export interface Gaps {
 /** Prepares to find the gaps in the pages of an excerpt. */
 export function gapFinder(excerpt: Dict): (document: PdfiumDocument, index: number) => Gaps {
   const pages = excerpt.dict("Pages")?.dicts("Kids") ?? [];
-  const dicts = reachable(excerpt).filter(isDict);
+  const dicts = dictsUnder(excerpt);
   const bareFonts = dicts.filter(mayLackGlyphs);
   const hasBareCidFont = bareFonts.some((font) => font.has("CIDSystemInfo"));
   const rareJpegs = new Set<unknown>(dicts.filter(isRareJpeg));

@@ -1,5 +1,5 @@
 import type { ByteShares } from "../../../contract/inspection.ts";
-import { type Dict, isDict, isStream, reachable, type Stream } from "./objects.ts";
+import { type Dict, dictsUnder, isStream, type Stream } from "./objects.ts";
 
 type Kind = keyof ByteShares;
 
@@ -22,7 +22,7 @@ const KINDS_BY_KEY: Record<string, Kind> = {
 
 /** How a PDF's bytes divide by kind. Streams count at their stored size, and all other bytes are `structure`. */
 export function byteSharesOf(trailer: Dict, fileBytes: number): ByteShares {
-  const dicts = reachable(trailer).filter(isDict);
+  const dicts = dictsUnder(trailer);
   const roles = new Map<Stream, Kind>();
   for (const dict of dicts) {
     for (const [key, kind] of Object.entries(KINDS_BY_KEY)) {

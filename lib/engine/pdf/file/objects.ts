@@ -119,7 +119,17 @@ export const isColourSpace = (value: Value) => Array.isArray(value) && value.len
 let walks = 0;
 
 /** Every dictionary and array that `root` leads to, each once, depth first and in the order written. */
-export function reachable(root: Container): Container[] {
+export const reachable = (root: Container): Container[] => walkFrom(root, isContainer);
+
+/** The dictionaries among them, in half the time: most arrays are short lists of numbers, which need no visit. */
+export const dictsUnder = (root: Container): Dict[] => walkFrom(root, mayLeadOn).filter(isDict);
+export const streamsUnder = (root: Container): Stream[] => walkFrom(root, mayLeadOn).filter(isStream);
+
+/** A long array counts as leading on, so that it is read once however many objects share it. */
+const mayLeadOn = (value: unknown): value is Container =>
+  Array.isArray(value) ? value.length > 8 || value.some(isContainer) : value instanceof Dict;
+
+function walkFrom(root: Container, isVisited: (value: unknown) => value is Container): Container[] {
   const walk = ++walks;
   const arrays = new Set<Container>();
   const found: Container[] = [];
@@ -130,10 +140,10 @@ export function reachable(root: Container): Container[] {
     if (!isNew) continue;
     found.push(next);
     if (Array.isArray(next)) {
-      for (let at = next.length - 1; at >= 0; at--) if (isContainer(next[at])) waiting.push(next[at] as Container);
+      for (let at = next.length - 1; at >= 0; at--) if (isVisited(next[at])) waiting.push(next[at] as Container);
       continue;
     }
-    for (const child of next.values()) if (isContainer(child)) children.push(child);
+    for (const child of next.values()) if (isVisited(child)) children.push(child);
     for (let child = children.pop(); child; child = children.pop()) waiting.push(child);
   }
   return found;

@@ -3,7 +3,7 @@ import type { Bytes } from "../../bytes.ts";
 import { screenBytes } from "../../screen.ts";
 import { Unreadable } from "./faults.ts";
 import { unwrap } from "./filters.ts";
-import { isDict, isStream, reachable, type Stream } from "./objects.ts";
+import { dictsUnder, isStream, type Stream } from "./objects.ts";
 import type { PdfDocument } from "./read.ts";
 import { screenLaunch } from "./screen-launch.ts";
 
@@ -13,7 +13,7 @@ const MAX_ATTACHED_BYTES = 256 * MB;
 /** Throws `malware` for an action that starts a program, or an attachment that fails the screen once decompressed. */
 export function screenPdf({ trailer }: PdfDocument): void {
   const attachments = new Set<Stream>();
-  for (const dict of reachable(trailer).filter(isDict)) {
+  for (const dict of dictsUnder(trailer)) {
     screenLaunch(dict);
     if (isStream(dict) && dict.name("Type") === "EmbeddedFile") attachments.add(dict);
     for (const file of dict.dict("EF")?.values() ?? []) if (isStream(file)) attachments.add(file);

@@ -1,4 +1,4 @@
-import { type Dict, isDict, reachable, type Value } from "./objects.ts";
+import { type Dict, dictsUnder, type Value } from "./objects.ts";
 import type { PdfDocument } from "./read.ts";
 
 const USAGE_RIGHTS = ["UR", "UR3"];
@@ -11,12 +11,12 @@ export const hasUsageRights = ({ catalog }: PdfDocument) => USAGE_RIGHTS.some((k
 
 export function isSigned({ catalog }: PdfDocument): boolean {
   const rights = USAGE_RIGHTS.map((key) => catalog.dict("Perms")?.get(key));
-  return reachable(catalog).some((each) => isDict(each) && isSignature(each) && !rights.includes(each));
+  return dictsUnder(catalog).some((each) => isSignature(each) && !rights.includes(each));
 }
 
 /** Any rewrite breaks a signature, and a broken signature looks like tampering. Its appearance stays, as a stamp. */
 export function removeSignatures({ catalog }: PdfDocument): void {
-  const dicts = reachable(catalog).filter(isDict);
+  const dicts = dictsUnder(catalog);
   const signed = new Set(dicts.filter((dict) => isSignature(dict.dict("V"))));
   for (const field of signed) field.delete("V");
   if (signed.size > 0) turnIntoStamps(signed, dicts, catalog.dict("AcroForm"));

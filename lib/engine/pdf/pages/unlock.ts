@@ -1,7 +1,7 @@
 import { decryptedPdf } from "../../programs/qpdf.ts";
 import type { WorkContext } from "../../work-context.ts";
 import { filtersOf } from "../file/filters.ts";
-import { isStream, reachable } from "../file/objects.ts";
+import { streamsUnder } from "../file/objects.ts";
 import type { PdfDocument } from "../file/read.ts";
 import { writePdf } from "../file/write.ts";
 import type { OpenPdf } from "./open.ts";
@@ -11,7 +11,7 @@ export function removeEncryption(document: PdfDocument): void {
   if (!document.encryption) return;
   document.encryption = undefined;
   // A Crypt filter names an entry of the encryption dictionary, which is gone.
-  for (const stream of reachable(document.trailer).filter(isStream)) {
+  for (const stream of streamsUnder(document.trailer)) {
     if (filtersOf(stream)[0] !== "Crypt") continue;
     const rest = (key: string) => (stream.list(key).length > 1 ? stream.list(key).slice(1) : undefined);
     stream.assign({ Filter: rest("Filter"), DecodeParms: rest("DecodeParms") });

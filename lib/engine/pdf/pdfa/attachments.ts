@@ -1,5 +1,5 @@
 // Clause 6.8 of ISO 19005-3: each attachment is an associated file, with a name and a media type.
-import { type Dict, isDict, isStream, reachable } from "../file/objects.ts";
+import { type Dict, dictsUnder, isStream } from "../file/objects.ts";
 import { textOf } from "../file/text-string.ts";
 
 const NAME_KEYS = ["UF", "F", "Unix", "DOS", "Mac"];
@@ -24,8 +24,7 @@ const BY_EXTENSION = new Map(
 );
 
 /** Every file specification that holds its file, wherever it is attached. */
-export const attachmentsOf = (catalog: Dict) =>
-  reachable(catalog).filter((each): each is Dict => isDict(each) && holdsFile(each));
+export const attachmentsOf = (catalog: Dict) => dictsUnder(catalog).filter(holdsFile);
 
 /** An `EF` key alone is not enough: a resource may be named `EF` too. */
 function holdsFile(dict: Dict): boolean {
@@ -38,7 +37,7 @@ export const fileNameOf = (attachment: Dict) =>
 
 /** Validators treat any `Filespec` dictionary as an attachment, so remove that type where no file is embedded. */
 export function untypeLinkedFiles(catalog: Dict): void {
-  for (const dict of reachable(catalog).filter(isDict)) {
+  for (const dict of dictsUnder(catalog)) {
     if (dict.name("Type") === "Filespec" && !holdsFile(dict)) dict.assign({ Type: undefined, EF: undefined });
   }
 }

@@ -1,5 +1,5 @@
 // Clauses 6.2.5, 6.2.6 and 6.2.8 to 6.2.10 of ISO 19005-2: graphics states, images and forms.
-import { type Dict, isDict, isStream, reachable, type Stream, type Value } from "../file/objects.ts";
+import { type Dict, dictsUnder, isDict, isStream, type Stream, type Value } from "../file/objects.ts";
 import type { Findings } from "./findings.ts";
 import { fixJpeg2000 } from "./jpeg2000.ts";
 
@@ -23,7 +23,7 @@ export const graphicsStatesIn = (dicts: Dict[]) =>
   );
 
 export function fixGraphics(catalog: Dict, findings: Findings): void {
-  const dicts = reachable(catalog).filter(isDict);
+  const dicts = dictsUnder(catalog);
   for (const state of graphicsStatesIn(dicts)) fixState(state, findings);
   const streams = dicts.filter(isStream);
   const masks = new Set(streams.map((stream) => stream.stream("Mask")));

@@ -1,6 +1,6 @@
 // Clause 6.9 of ISO 19005-2: each layer configuration has a unique name, lists every layer, and has no `AS` entry to
 // switch layers automatically.
-import { Dict, isDict, reachable } from "../file/objects.ts";
+import { Dict, dictsUnder } from "../file/objects.ts";
 import { textOf } from "../file/text-string.ts";
 import type { Findings } from "./findings.ts";
 
@@ -28,7 +28,7 @@ export function fixLayers(catalog: Dict, findings: Findings): void {
 function listEveryLayer(configuration: Dict, layers: Dict[]): void {
   const order = configuration.array("Order");
   if (!order) return;
-  const shown = new Set(reachable(order).filter(isDict));
+  const shown = new Set(dictsUnder(order));
   configuration.set("Order", [...order, ...layers.filter((layer) => !shown.has(layer))]);
 }
 

@@ -4,7 +4,7 @@ import { deflateSync } from "node:zlib";
 import { setAside } from "../../files.ts";
 import { ifReadable } from "../file/faults.ts";
 import { filtersOf, unwrap } from "../file/filters.ts";
-import { type Dict, isStream, reachable, type Stream } from "../file/objects.ts";
+import { type Dict, type Stream, streamsUnder } from "../file/objects.ts";
 import type { Findings } from "./findings.ts";
 
 export const INLINE_FILTERS = ["ASCIIHex", "ASCII85", "Flate", "RunLength", "CCITTFax", "DCT"].map(
@@ -15,7 +15,7 @@ const WORTH_DEFLATING = 100;
 
 /** Also deflates unfiltered streams, such as those that the fixes made. Metadata stays readable as plain text. */
 export function fixStreams(trailer: Dict, findings: Findings): void {
-  for (const stream of reachable(trailer).filter(isStream)) {
+  for (const stream of streamsUnder(trailer)) {
     if (stream.delete("F")) findings.removed("references to data outside the file");
     stream.assign({ FFilter: undefined, FDecodeParms: undefined });
     const filters = filtersOf(stream);

@@ -1,7 +1,7 @@
 // Words that the page has as text already must not be added again.
 import type { Line, Point, Word } from "../../ocr/reading.ts";
 import type { Glyph } from "../../programs/pdfium/glyphs.ts";
-import { Dict, isDict, reachable } from "../file/objects.ts";
+import { Dict, dictsUnder } from "../file/objects.ts";
 import { textOf } from "../file/text-string.ts";
 import { appearanceOf, shownAnnotations } from "../pages/annotations.ts";
 import { type Box, boxOf, type Page } from "../pages/pages.ts";
@@ -15,7 +15,7 @@ const SIZE_RATIO = 2.5;
 function hasText(annotation: Dict): boolean {
   if (["Widget", "FreeText"].includes(annotation.name("Subtype") ?? "")) return true;
   const resources = appearanceOf(annotation)?.dict("Resources");
-  return resources !== undefined && reachable(resources).some((each) => isDict(each) && each.dict("Font")?.size);
+  return resources !== undefined && dictsUnder(resources).some((each) => each.dict("Font")?.size);
 }
 
 /** The page without the annotations that have text of their own. The others may hide words, as a black box does. */

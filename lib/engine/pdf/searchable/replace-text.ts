@@ -1,4 +1,4 @@
-import { type Dict, isDict, reachable, type Stream, type Value } from "../file/objects.ts";
+import { type Dict, dictsUnder, type Stream, type Value } from "../file/objects.ts";
 import type { Page } from "../pages/pages.ts";
 import { outOfTime } from "./faults.ts";
 import { withoutOldText } from "./old-text.ts";
@@ -37,7 +37,7 @@ export async function removeOldText(wanted: Map<Page, OldText>, catalog: Dict, d
 
 /** Points the tags at the copied forms: a tag's `Stm` names the form that holds its content. */
 function moveTags(copies: Map<Value | undefined, Stream>, root: Dict | undefined): void {
-  for (const dict of root && copies.size > 0 ? reachable(root).filter(isDict) : []) {
+  for (const dict of root && copies.size > 0 ? dictsUnder(root) : []) {
     const copy = copies.get(dict.get("Stm"));
     if (copy) dict.set("Stm", copy);
   }

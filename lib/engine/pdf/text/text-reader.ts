@@ -1,6 +1,6 @@
 import { PdfiumDocument } from "../../programs/pdfium/document.ts";
 import { type Glyph, glyphsOf } from "../../programs/pdfium/glyphs.ts";
-import { type Dict, isDict, reachable } from "../file/objects.ts";
+import { type Dict, dictsUnder } from "../file/objects.ts";
 import { writePdf } from "../file/write.ts";
 import { excerptOf } from "../pages/excerpt.ts";
 import { hiddenLayersOf } from "../pages/layers.ts";
@@ -23,7 +23,7 @@ export interface PageText {
  */
 export async function textReaderFor(pages: Page[], catalog: Dict): Promise<(index: number) => PageText | undefined> {
   const excerpt = excerptOf(pages, catalog);
-  const dicts = reachable(excerpt.catalog).filter(isDict);
+  const dicts = dictsUnder(excerpt.catalog);
   const clusters = completeUnicodeMaps(dicts);
   const isHidden = hiddenLayersOf(catalog);
   const prepare = isHidden && dropHiddenLayers(dicts, isHidden);

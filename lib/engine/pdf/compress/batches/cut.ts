@@ -4,7 +4,7 @@ import { inMemory } from "../../../bytes.ts";
 import type { DivisibleWork } from "../../../work-context.ts";
 import { surveyPages } from "../../content/survey-pages.ts";
 import { filtersOf } from "../../file/filters.ts";
-import { type Dict, isDict, isStream, reachable, type Stream } from "../../file/objects.ts";
+import { type Dict, dictsUnder, isStream, reachable, type Stream } from "../../file/objects.ts";
 import type { PdfDocument } from "../../file/read.ts";
 import { writePdf } from "../../file/write.ts";
 import { excerptOf } from "../../pages/excerpt.ts";
@@ -96,7 +96,7 @@ function factsOf({ document, survey }: Surveyed, pageOf: (picture: Stream) => nu
 function writtenWithOnly(needed: Set<Dict>, excerpt: PdfDocument): Buffer {
   const undo: (() => unknown)[] = [];
   try {
-    for (const dict of reachable(excerpt.trailer).filter(isDict)) {
+    for (const dict of dictsUnder(excerpt.trailer)) {
       for (const key of NOT_DRAWN.filter((key) => dict.has(key))) {
         const value = dict.get(key);
         // Keep a placeholder, so that the recorded edit of a picture preserves this entry.

@@ -1,6 +1,6 @@
 // The input and output of a batch. A picture's id is its index among the document's image objects.
 import type { Survey } from "../../content/survey.ts";
-import { isStream, reachable, type Stream } from "../../file/objects.ts";
+import { isStream, type Stream, streamsUnder } from "../../file/objects.ts";
 import type { PdfDocument } from "../../file/read.ts";
 import type { Change } from "../pass.ts";
 import type { Standards } from "../structure/standards.ts";
@@ -52,8 +52,6 @@ export interface PartOutput {
 
 /** The document's images, indexed by picture id. The document must be surveyed, and not yet edited. */
 export const picturesOf = ({ trailer }: PdfDocument): Stream[] =>
-  reachable(trailer)
-    .filter(isStream)
-    .filter((stream) => stream.name("Subtype") === "Image");
+  streamsUnder(trailer).filter((stream) => stream.name("Subtype") === "Image");
 
 export const masksOf = (picture: Stream) => [picture.get("SMask"), picture.get("Mask")].filter(isStream);

@@ -3,7 +3,7 @@
 import { type Bytes, sha256Of } from "../../../bytes.ts";
 import type { NativePdfium } from "../../../programs/locate.ts";
 import { ifReadable } from "../../file/faults.ts";
-import { isStream, reachable, type Stream } from "../../file/objects.ts";
+import { type Stream, streamsUnder } from "../../file/objects.ts";
 import { readPdf } from "../../file/read.ts";
 import { writePdf } from "../../file/write.ts";
 import type { Page } from "../../pages/pages.ts";
@@ -59,7 +59,7 @@ export class StandIns implements Drawer {
   private marked(pdf: Bytes): Bytes {
     const document = readPdf(pdf);
     const fingerprintOf = fingerprinter();
-    const pictures = reachable(document.trailer).filter(isStream).filter(isPicture);
+    const pictures = streamsUnder(document.trailer).filter(isPicture);
     const found = pictures.map((picture) => [picture, this.families.get(fingerprintOf(picture))] as const);
     for (const [picture, family] of found) if (family?.isProved) turnIntoMarks(picture, family);
     removeEncryption(document);

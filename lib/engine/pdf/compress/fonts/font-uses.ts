@@ -1,7 +1,7 @@
 import { hasIdentityCodes } from "../../content/font-survey.ts";
 import { Unreadable } from "../../file/faults.ts";
 import { decode } from "../../file/filters.ts";
-import { type Dict, isDict, reachable } from "../../file/objects.ts";
+import { type Dict, dictsUnder } from "../../file/objects.ts";
 import { type Demand, FILE_KEYS, type FontUse } from "../../fonts/font-use.ts";
 import { baseEncodingOf, readingsOf } from "../../fonts/glyph-names.ts";
 import type { Pass } from "../pass.ts";
@@ -11,7 +11,7 @@ const ALL_CODES = new Set(Array(256).keys());
 const RICH_TEXT = 1 << 25;
 
 export function fontUses({ document, survey, pinned }: Pass): FontUse[] {
-  const dicts = reachable(document.trailer).filter(isDict);
+  const dicts = dictsUnder(document.trailer);
   const descendants = new Set(dicts.flatMap((dict) => dict.dicts("DescendantFonts")));
   const { typing, spare } = formFonts(dicts, document.catalog);
   const fonts = dicts.filter(

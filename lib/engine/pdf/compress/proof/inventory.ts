@@ -3,7 +3,7 @@ import { sha256Of } from "../../../bytes.ts";
 import type { Survey } from "../../content/survey.ts";
 import { ifReadable } from "../../file/faults.ts";
 import { decode } from "../../file/filters.ts";
-import { type Dict, isDict, isStream, reachable, type Value } from "../../file/objects.ts";
+import { type Dict, dictsUnder, isDict, isStream, type Value } from "../../file/objects.ts";
 import type { PdfDocument } from "../../file/read.ts";
 import { spell } from "../../file/syntax.ts";
 import { readToUnicode } from "../../fonts/to-unicode.ts";
@@ -26,7 +26,7 @@ export interface Inventory {
 
 export function inventoryOf(document: PdfDocument, pages: Page[], survey: Survey): Inventory {
   const { catalog, trailer } = document;
-  const dicts = reachable(catalog).filter(isDict);
+  const dicts = dictsUnder(catalog);
   const pageNumbers = new Map<Value | undefined, number>(pages.map(({ dict }, index) => [dict, index + 1]));
   // Write a page as its page number, and any other dictionary as a placeholder that only shows its presence.
   const brief = (value: Value | undefined) =>

@@ -67,13 +67,13 @@ async function split({ scan, dpi, brightness, view, settings }: Subject, cells: 
   const mask = maskOf(inkiness, cells, scaled(scan, maskScale(settings.maskDpi / dpi, cells)), settings.doubt);
 
   const paperSize = sizeAt(Math.min(dpi, paperDpi));
-  const [cover, coarseScan] = await Promise.all([
+  const coarseScan = async () => (isSameSize(paperSize, view) ? view : resized(scan, paperSize));
+  const [cover, barePaper] = await Promise.all([
     coverOf(mask, view),
-    isSameSize(paperSize, view) ? view : resized(scan, paperSize),
+    coarseScan().then((coarse) => paperOf(scan, coarse, inkiness, dpi)),
   ]);
   // Finer pixels average each other's errors out, so they can take larger steps.
   const paperStep = settings.paperStep * Math.max(1, Math.min(dpi, paperDpi) / settings.paperDpi);
-  const barePaper = paperOf(scan, coarseScan, inkiness, dpi);
 
   const coloured = async (dots: Dot[]) => {
     const paper = await layerJpeg("paper", withDots(barePaper, dots, view), paperStep);

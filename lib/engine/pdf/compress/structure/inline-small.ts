@@ -1,4 +1,4 @@
-import { type Dict, isDict, reachable, Stream, type Value } from "../../file/objects.ts";
+import { type Dict, dictsUnder, isDict, Stream, type Value } from "../../file/objects.ts";
 
 /** Entries whose dictionary the standard allows to be direct. */
 const MAY_BE_DIRECT = new Set(
@@ -15,7 +15,7 @@ export function inlineSmallObjects(trailer: Dict, hasObjectStreams: boolean): vo
       value.indirect = false;
     }
   };
-  const dicts = reachable(trailer).filter(isDict);
+  const dicts = dictsUnder(trailer);
   for (const dict of dicts) {
     if (DIRECT_TYPES.has(dict.name("Type") ?? "")) release(dict);
     // A stream's dictionary is never deflated, so nothing is moved into it.

@@ -1,6 +1,6 @@
 import { ifReadable } from "../../file/faults.ts";
 import { decode } from "../../file/filters.ts";
-import { type Dict, isDict, reachable, Stream } from "../../file/objects.ts";
+import { type Dict, dictsUnder, Stream } from "../../file/objects.ts";
 import { isLossy } from "../fidelity.ts";
 import type { Pass } from "../pass.ts";
 
@@ -26,7 +26,7 @@ export function dropPrivateData(pass: Omit<Pass, "survey" | "pinned" | "givenDat
   const drop = (dict: Dict, key: string) => dict.delete(key) && changes.push({ kind: "private_data_removed" });
   for (const { dict } of pages) drop(dict, "Thumb");
   const pageDicts = new Set(pages.map(({ dict }) => dict));
-  for (const dict of reachable(document.trailer).filter(isDict)) {
+  for (const dict of dictsUnder(document.trailer)) {
     const isPart = dict instanceof Stream || pageDicts.has(dict);
     if (isPart || dict === document.catalog) drop(dict, "PieceInfo");
     if (dict instanceof Stream && isLossy(fidelity)) for (const key of FIGURE_SOURCE) drop(dict, key);

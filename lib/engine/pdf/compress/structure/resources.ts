@@ -1,6 +1,6 @@
 import { isBuiltInSpace } from "../../content/scope.ts";
 import type { Survey } from "../../content/survey.ts";
-import { type Container, Dict, isContainer, isDict, reachable } from "../../file/objects.ts";
+import { type Container, Dict, dictsUnder, isContainer, isDict, reachable } from "../../file/objects.ts";
 import type { PdfDocument } from "../../file/read.ts";
 
 const PRUNED = ["Font", "XObject", "ExtGState", "Pattern", "Shading", "ColorSpace"];
@@ -40,7 +40,7 @@ export function namesForTyping(dicts: Dict[]): Set<string> {
 
 /** Drops the resources that no content names. */
 export function dropUnusedResources({ trailer }: PdfDocument, survey: Survey, pinned: Set<Container>): void {
-  const dicts = reachable(trailer).filter(isDict);
+  const dicts = dictsUnder(trailer);
   const typed = namesForTyping(dicts);
   const defaults = new Set(dicts.flatMap((dict) => [...(dict.dict("DR")?.values() ?? [])]));
   for (const [resources, lacking] of survey.resources) {

@@ -34,25 +34,41 @@ interface Piece {
   end: number;
 }
 
-/** Each page's content in parts. A passage that pages share is the same Buffer in each, and no page lists it twice. */
-export function inSharedParts(contents: Content[]): Buffer[][] {
-  const chunks = new Map<string, Chunk>();
-  const pages = contents.map((content, page) => piecesOf(content, page, chunks));
-  const passages = new Map<Chunk, Buffer>();
-  return contents.map(({ bytes }, page) => {
-    const parts: Buffer[] = [];
-    let done = 0;
-    for (const { chunk, start, end } of passagesOf(pages[page] ?? [])) {
-      const passage = passages.get(chunk) ?? bytes.subarray(start, end);
-      chunk.isWorthSharing ??= isWorthSharing(passage, chunk.pages);
-      if (!chunk.isWorthSharing || parts.includes(passage)) continue;
-      passages.set(chunk, passage);
-      if (start > done) parts.push(bytes.subarray(done, start));
-      parts.push(passage);
-      done = end;
+/** Finds the passages that some pages share. */
+export class SharedContent {
+  /** False for as long as no page has repeated enough of the earlier ones to be cut. */
+  mayBeCut = false;
+  private readonly chunks = new Map<string, Chunk>();
+  private readonly pages: { bytes: Buffer; pieces: Piece[] }[] = [];
+
+  add(content: Content): void {
+    const pieces = piecesOf(content, this.pages.length, this.chunks);
+    this.pages.push({ bytes: content.bytes, pieces });
+    let repeated = 0;
+    for (const { chunk, start, end } of pieces) {
+      repeated = chunk.pages > 1 ? repeated + end - start : 0;
+      this.mayBeCut ||= repeated >= LEAST_PASSAGE_BYTES;
     }
-    return done < bytes.length || done === 0 ? [...parts, bytes.subarray(done)] : parts;
-  });
+  }
+
+  /** Each page's content in parts. A passage that pages share is the same Buffer in each, and no page lists it twice. */
+  parts(): Buffer[][] {
+    const passages = new Map<Chunk, Buffer>();
+    return this.pages.map(({ bytes, pieces }) => {
+      const parts: Buffer[] = [];
+      let done = 0;
+      for (const { chunk, start, end } of passagesOf(pieces)) {
+        const passage = passages.get(chunk) ?? bytes.subarray(start, end);
+        chunk.isWorthSharing ??= isWorthSharing(passage, chunk.pages);
+        if (!chunk.isWorthSharing || parts.includes(passage)) continue;
+        passages.set(chunk, passage);
+        if (start > done) parts.push(bytes.subarray(done, start));
+        parts.push(passage);
+        done = end;
+      }
+      return done < bytes.length || done === 0 ? [...parts, bytes.subarray(done)] : parts;
+    });
+  }
 }
 
 function piecesOf({ bytes, cuts }: Content, page: number, chunks: Map<string, Chunk>): Piece[] {

@@ -1,5 +1,5 @@
 // Clause 6.6 of ISO 19005-2: all metadata is valid XMP, and the document's XMP names its PDF/A level.
-import { isDict, isStream, reachable, type Stream, streamOf } from "../../file/objects.ts";
+import { dictsUnder, isStream, type Stream, streamOf } from "../../file/objects.ts";
 import type { PdfDocument } from "../../file/read.ts";
 import { NAMESPACES, pdfaClaimOf, readXmp, writeXmp, type XmpProperty, xmpOf } from "../../file/xmp.ts";
 import { type Findings, listed } from "../findings.ts";
@@ -48,7 +48,7 @@ export function fixMetadata(document: PdfDocument, level: Level, findings: Findi
 /** Fixes the XMP packets of pictures, fonts and placed pages. Their valid properties, such as a credit, stay. */
 function fixParts({ trailer }: PdfDocument): void {
   const fixed = new Map<Stream, Stream | undefined>();
-  for (const dict of reachable(trailer).filter(isDict)) {
+  for (const dict of dictsUnder(trailer)) {
     const packet = dict.get("Metadata");
     // A form or image resource may be named `Metadata` too.
     if (!isStream(packet) || packet.has("BBox") || packet.has("Width")) continue;
