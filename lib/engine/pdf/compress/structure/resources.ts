@@ -1,6 +1,6 @@
 import { isBuiltInSpace } from "../../content/scope.ts";
 import type { Survey } from "../../content/survey.ts";
-import { type Container, Dict, dictsUnder, isContainer, isDict, reachable } from "../../file/objects.ts";
+import { type Container, Dict, dictsUnder, isContainer, isDict } from "../../file/objects.ts";
 import type { PdfDocument } from "../../file/read.ts";
 
 const PRUNED = ["Font", "XObject", "ExtGState", "Pattern", "Shading", "ColorSpace"];
