@@ -2,8 +2,8 @@
 // several more runs had ended.
 import { MB } from "../../contract/ceilings.ts";
 
-/** `external` counts WebAssembly memory too. Two instances of PDFium take 35 MB before they read anything. */
-const WORTH_COLLECTING = { arrayBuffers: 16 * MB, external: 48 * MB };
+/** `external` counts WebAssembly memory too. */
+const WORTH_COLLECTING = { arrayBuffers: 8 * MB, external: 24 * MB };
 /** A collection keeps every core busy, so it waits while the parent stores the result. */
 const DELAY_MS = 70;
 

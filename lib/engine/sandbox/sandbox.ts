@@ -67,6 +67,9 @@ const FRUGAL_MALLOC = {
   MALLOC_TRIM_THRESHOLD_: String(8 * MB),
 };
 
+/** From glibc 2.35. A large picture's memory then costs a few page faults rather than thousands. */
+const HUGE_PAGES = { GLIBC_TUNABLES: "glibc.malloc.hugetlb=1" };
+
 const tooCostly = (limit: string) =>
   new ServiceError("too_costly", `The file is too costly to work on: it needs more than ${limit}.`, { field: "file" });
 
@@ -75,7 +78,7 @@ export function startSandbox(setup: SandboxSetup): Sandbox {
   const retireAboveMb = setup.retireAboveMb ?? Math.min(RETIRE_ABOVE.mb, RETIRE_ABOVE.shareOfLimit * memoryMb);
   const folder = mkdtempSync(scratchPrefix);
   const child = fork(entry, [folder], {
-    env: { ...environment, ...FRUGAL_MALLOC, TMPDIR: folder },
+    env: { ...environment, ...FRUGAL_MALLOC, ...HUGE_PAGES, TMPDIR: folder },
     execArgv: [
       `--max-old-space-size=${memoryMb}`,
       `--max-semi-space-size=${youngHeapMb}`,

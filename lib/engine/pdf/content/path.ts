@@ -56,8 +56,10 @@ export function shortened(subpath: Operation[], isStroked: boolean): Operation[]
 
 /** The `re` with the same corners and direction, if the subpath is a closed, upright rectangle. */
 function asRectangle(subpath: Operation[]): Operation | undefined {
-  if (subpath.length < 5 || subpath.length > 6 || !/^mlll(h|l|lh)$/.test(subpath.map(([name]) => name).join("")))
-    return undefined;
+  if (subpath.length < 5 || subpath.length > 6) return undefined;
+  let names = "";
+  for (const operation of subpath) names += operation[0];
+  if (names !== "mlllh" && names !== "mllll" && names !== "mllllh") return undefined;
   const points = subpath.map(([, numbers]) => numbers as [x: number, y: number]).filter(({ length }) => length > 0);
   const [start, second, , , end = start] = points;
   if (!start || !second || !end || end[0] !== start[0] || end[1] !== start[1]) return undefined;

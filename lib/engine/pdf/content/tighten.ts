@@ -1,5 +1,5 @@
 import { keepCompiledFor } from "../../keep-compiled.ts";
-import { type Dict, isNumber, type Value } from "../file/objects.ts";
+import type { Dict, Value } from "../file/objects.ts";
 import { spell } from "../file/syntax.ts";
 import { ContentWriter } from "./content-writer.ts";
 import { concat, largestScale, type Matrix, scaling } from "./matrix.ts";
@@ -20,12 +20,11 @@ const BARRED_IN_TEXT = new Set(["BT", "q", "Q", "cm", "Do", "BI"]);
 const CLIPPING_TEXT = 4;
 const roundColour = rounder(0.001);
 
-/** The part of the graphics state that each operator sets. */
-const SETTINGS = new Map([
-  ..."w J j M d ri i Tc Tw Tz TL Tf Tr Ts".split(" ").map((operator) => [operator, operator] as const),
-  ..."g rg k sc scn".split(" ").map((operator) => [operator, "fill"] as const),
-  ..."G RG K SC SCN".split(" ").map((operator) => [operator, "stroke"] as const),
-]);
+/** The parts of the graphics state, each with the operators that set it. A part is known by its place in this list. */
+const PARTS = ["g rg k sc scn", "G RG K SC SCN", ..."w J j M d ri i Tc Tw Tz TL Tf Tr Ts gs".split(" ")];
+const PART_SET_BY = new Map(PARTS.flatMap((operators, part) => operators.split(" ").map((each) => [each, part])));
+const [FILL, STROKE] = [0, 1];
+const [TC, TW, TL, GS] = [PARTS.indexOf("Tc"), PARTS.indexOf("Tw"), PARTS.indexOf("TL"), PARTS.indexOf("gs")];
 const DEVICE_COLOURS = new Set(["g", "rg", "k", "G", "RG", "K"]);
 /** The entries of an ExtGState that an operator can set too. */
 const SHARED_WITH_OPERATORS = ["LW", "LC", "LJ", "ML", "D", "RI", "FL", "Font"];
@@ -70,7 +69,7 @@ interface State extends TextStyle {
   /** A colour may be a pattern. Paths then stay where they are, so that no viewer can move the pattern with them. */
   hasPattern?: boolean;
   /** The operation that last set each part of the graphics state, where known. */
-  settings: Record<string, Operation | undefined>;
+  settings: (Operation | undefined)[];
 }
 
 const PAGE_STATE = { characterSpacing: 0, wordSpacing: 0, stretch: 100, leading: 0 };
@@ -79,7 +78,7 @@ const PAGE_STATE = { characterSpacing: 0, wordSpacing: 0, stretch: 100, leading:
 const unknownState = (matrix: Matrix): State => ({
   matrix,
   fontSize: 0,
-  settings: {},
+  settings: PARTS.map(() => undefined),
   widths: undefined,
   characterSpacing: undefined,
   wordSpacing: undefined,
@@ -92,7 +91,7 @@ const unknownState = (matrix: Matrix): State => ({
 const copyOf = (state: State): State => ({
   matrix: state.matrix,
   fontSize: state.fontSize,
-  settings: { ...state.settings },
+  settings: state.settings.slice(),
   widths: state.widths,
   characterSpacing: state.characterSpacing,
   wordSpacing: state.wordSpacing,
@@ -106,6 +105,7 @@ class Tightener {
   private readonly tightening: Tightening;
   private readonly output = new ContentWriter();
   private readonly saved: State[] = [];
+  private readonly widths = new Map<string, GlyphWidths | null>();
   /** Undefined if text stays where the source puts it. */
   private readonly text?: TextPlacement;
   private state: State;
@@ -130,11 +130,11 @@ class Tightener {
     if (this.paths.take(operator, operands, this.step, mayMove)) return;
     const { text } = this;
     if (text && this.isInText && BARRED_IN_TEXT.has(operator)) throw new IrregularText();
-    const setting = SETTINGS.get(operator);
+    const part = PART_SET_BY.get(operator);
     if (text && TEXT_OPERATORS.has(operator)) this.place(text, operator, operands);
-    else if (setting) this.set(setting, operator, operands);
+    else if (part === GS) this.setParameters(operands);
+    else if (part !== undefined) this.set(part, operator, operands);
     else if (operator === "BI") this.writeImage(operands as InlineImage);
-    else if (operator === "gs") this.setParameters(operands);
     else if (text && operator === "cm" && isTranslation(operands)) {
       this.shift = [tidy(this.shift[0] + Number(operands[4])), tidy(this.shift[1] + Number(operands[5]))];
     } else {
@@ -160,10 +160,10 @@ class Tightener {
     if (operator === "q") this.saved.push(copyOf(state));
     else if (operator === "Q") this.state = this.saved.pop() ?? this.afterSpareRestore();
     else if (operator === "cm") state.matrix = concat(operands, state.matrix);
-    else if (operator === "cs") settings.fill = undefined;
-    else if (operator === "CS") settings.stroke = undefined;
-    else if (operator === "TD") settings.TL = undefined;
-    else if (operator === '"') settings.Tw = settings.Tc = undefined;
+    else if (operator === "cs") settings[FILL] = undefined;
+    else if (operator === "CS") settings[STROKE] = undefined;
+    else if (operator === "TD") settings[TL] = undefined;
+    else if (operator === '"') settings[TW] = settings[TC] = undefined;
     if (operator === "Q" || operator === "cm") this.step = this.tightening.grid / largestScale(this.state.matrix) || 0;
   }
 
@@ -189,8 +189,8 @@ class Tightener {
       text.move(first, second);
     } else {
       if (operator === '"') {
-        this.set("Tw", "Tw", [first]);
-        this.set("Tc", "Tc", [second]);
+        this.set(TW, "Tw", [first]);
+        this.set(TC, "Tc", [second]);
       }
       if (operator !== "Tj" && operator !== "TJ") {
         if (state.leading === undefined) throw new IrregularText();
@@ -211,19 +211,18 @@ class Tightener {
 
   private passOnLeading(): void {
     const { leading, settings } = this.state;
-    const isAsItBegan = leading === (this.tightening.isPage ? 0 : undefined) && !settings.TL;
-    if (leading !== undefined && !isAsItBegan) this.set("TL", "TL", [leading]);
+    const isAsItBegan = leading === (this.tightening.isPage ? 0 : undefined) && !settings[TL];
+    if (leading !== undefined && !isAsItBegan) this.set(TL, "TL", [leading]);
   }
 
-  private set(setting: string, operator: string, given: Value[]): void {
+  private set(part: number, operator: string, given: Value[]): void {
     const { state } = this;
     const isDeviceColour = DEVICE_COLOURS.has(operator);
-    const operands = isDeviceColour && this.tightening.grid > 0 ? given.filter(isNumber).map(roundColour) : given;
+    const operands = isDeviceColour && this.tightening.grid > 0 ? (given as number[]).map(roundColour) : given;
     const first = operands[0];
     if (operator === "Tf") {
-      const font = this.tightening.resources?.dict("Font")?.dict(String(first));
-      state.fontSize = Number(operands[1]);
-      state.widths = this.text && font && this.tightening.widthsOf?.(font);
+      state.fontSize = operands[1] as number;
+      state.widths = this.text && this.widthsOf(first as string);
     } else if (operator === "Tc") state.characterSpacing = Number(first);
     else if (operator === "Tw") state.wordSpacing = Number(first);
     else if (operator === "Tz") state.stretch = Number(first);
@@ -231,12 +230,21 @@ class Tightener {
     // Some viewers fill text with a pattern by clipping to it.
     else if (typeof operands.at(-1) === "string" && /^scn$/i.test(operator))
       state.isTextGrouped = state.hasPattern = true;
-    if (isSameSetting(state.settings[setting], operator, operands)) return;
-    state.settings[setting] = [operator, operands];
+    if (isSameSetting(state.settings[part], operator, operands)) return;
+    state.settings[part] = [operator, operands];
     // Device colours and text settings may go before or after a pending `ET` or translation, so those stay pending.
     if (isDeviceColour || (operator.startsWith("T") && operator !== "Tr")) this.text?.flush();
     else this.catchUp();
     this.output.operation(operator, operands);
+  }
+
+  private widthsOf(name: string): GlyphWidths | undefined {
+    const known = this.widths.get(name);
+    if (known !== undefined) return known ?? undefined;
+    const font = this.tightening.resources?.dict("Font")?.dict(name);
+    const widths = font && this.tightening.widthsOf?.(font);
+    this.widths.set(name, widths ?? null);
+    return widths;
   }
 
   private setParameters(operands: Value[]): void {
@@ -245,12 +253,11 @@ class Tightener {
     state.isTextGrouped ||= !parameters || blends(parameters);
     // A soft mask is positioned by the current matrix, so setting the same mask again is not redundant.
     if (parameters && !parameters.dict("SMask") && !SHARED_WITH_OPERATORS.some((key) => parameters.has(key))) {
-      this.set("gs", "gs", operands);
+      this.set(GS, "gs", operands);
       return;
     }
     if (!parameters || parameters.has("Font")) state.fontSize = 0;
-    const { fill, stroke } = state.settings;
-    state.settings = { fill, stroke };
+    state.settings.fill(undefined, STROKE + 1);
     this.write(["gs", operands]);
   }
 
@@ -287,9 +294,12 @@ class Tightener {
 function isSameSetting(known: Operation | undefined, operator: string, operands: Value[]): boolean {
   if (known?.[0] !== operator || known[1].length !== operands.length) return false;
   // Only a dash pattern has an array, and nearly all other operands are numbers and names.
-  return known[1].every(
-    (each, at) => each === operands[at] || (typeof each === "object" && spell(each) === spell(operands[at] ?? null)),
-  );
+  for (let at = 0; at < operands.length; at++) {
+    const each = known[1][at] ?? null;
+    if (each !== operands[at] && (typeof each !== "object" || spell(each) !== spell(operands[at] ?? null)))
+      return false;
+  }
+  return true;
 }
 
 const isTranslation = (matrix: Value[]) => matrix[0] === 1 && matrix[1] === 0 && matrix[2] === 0 && matrix[3] === 1;
