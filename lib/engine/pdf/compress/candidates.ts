@@ -102,6 +102,7 @@ export class Candidates {
       if (!hasAmpleTime || !drawsOnSecondThread(pdf.source)) await candidates.inputDrawn;
       // Here `at` awaits the drawing later, and rethrows any error from it.
       else candidates.inputDrawn.catch(() => {});
+      await candidates.proof.begun();
       return candidates;
     } catch (error) {
       await (candidates ?? reference).end();

@@ -31,6 +31,11 @@ export class Proof {
     this.deadline = context.deadline;
   }
 
+  /** Await this before editing, so that the input is drawn meanwhile. */
+  begun(): Promise<void> {
+    return this.secondOpinion.begun();
+  }
+
   /** Must be called. Resolves once the external programs that the proof started have exited. */
   end(): Promise<void> {
     return this.secondOpinion.end();

@@ -15,6 +15,8 @@ import type { Reference } from "./reference.ts";
 const TEXT_SIMILARITY = 0.82;
 /** A candidate waits this long for the Ghostscript that draws the input, since starting another takes time too. */
 const PATIENCE_MS = 500;
+/** The edits wait this long for qpdf. Once they keep the main thread busy, its end is noticed late. */
+const QPDF_WAIT_MS = 25;
 
 /** A closer comparison, with Ghostscript, of the few pages likeliest to show a mistake. Runs beside the main thread. */
 export class SecondOpinion {
@@ -34,6 +36,12 @@ export class SecondOpinion {
     this.sample = sampleOf(pages, context.programs.gs ? pagesToDraw(pages, survey) : []);
     const drawing = this.sample.indices.length > 0 ? this.draw(reference.bytes()) : Promise.resolve(undefined);
     this.drawnInput = drawing.catch(() => undefined);
+  }
+
+  /** Resolves once Ghostscript has the input, or after a short wait. */
+  async begun(): Promise<void> {
+    if (this.sample.indices.length === 0) return;
+    await Promise.race([this.reference.bytes().catch(() => {}), setTimeout(QPDF_WAIT_MS)]);
   }
 
   /** Must be called. Resolves once Ghostscript and qpdf have exited. */

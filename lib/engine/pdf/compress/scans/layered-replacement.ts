@@ -26,15 +26,26 @@ const GREY_TOLERANCE = 10;
 /** Layers are slower to draw and slightly lossy, so they must be below this share of the scan's present size. */
 const WORTH_LAYERING = 0.9;
 
+interface Scan {
+  raster: Raster;
+  dpi: number;
+}
+
 /** Layers, if the picture is a scan that they keep faithfully in fewer bytes; else the best plain replacement. */
 export async function layeredOrBestReplacement(
   image: PdfImage,
   use: Use,
   pass: Pass,
 ): Promise<Replacement | undefined> {
-  const { layered, isSmallest, whole } = (mayBeLayered(image, use, pass) && (await tryLayers(image, use, pass))) || {};
+  const scan = mayBeLayered(image, use, pass) ? await loadScan(image, use, pass) : undefined;
+  if (!scan) return bestReplacement(image, use, pass);
+  const asPlain = () => bestReplacement(image, use, pass, isSameSize(scan.raster, image) ? scan.raster : undefined);
+  // Layers seldom win outright over a scan that needs no resampling, and a lone picture leaves a core idle.
+  const triesBoth = pass.survey.images.size === 1 && isSameSize(sizeAt(pass.fidelity.dpi, image, use.drawn), image);
+  const [outcome, early] = await Promise.all([inLayers(scan, image, use, pass), triesBoth ? asPlain() : undefined]);
+  const { layered, isSmallest } = outcome ?? {};
   if (isSmallest) return layered;
-  const plain = await bestReplacement(image, use, pass, whole);
+  const plain = triesBoth ? early : await asPlain();
   return layered && (!plain || bytesOf(layered) < bytesOf(plain)) ? layered : plain;
 }
 
@@ -50,18 +61,16 @@ function mayBeLayered(image: PdfImage, use: Use, { fidelity, standards, survey, 
   return area(use.drawn) >= PAGE_SHARE.area * area(page) || longSide(use.drawn) >= PAGE_SHARE.length * longSide(page);
 }
 
-/** `whole` is the picture's full raster, if the attempt loaded that. */
-async function tryLayers(image: PdfImage, use: Use, pass: Pass) {
+/** Undefined if the picture is too coarse, too small or too large for layers. */
+async function loadScan(image: PdfImage, use: Use, pass: Pass): Promise<Scan | undefined> {
   const claimedDpi = 72 * Math.sqrt(area(image) / area(use.drawn));
   const dpi = claimedDpi < LEAST_DPI ? Math.max(claimedDpi, longSide(image) / A4_INCHES) : claimedDpi;
   const size = scaled(image, Math.min(1, MOST_DPI / dpi));
   if (dpi < LEAST_DPI || Math.min(size.width, size.height) < LEAST_SIDE || area(size) > MOST_PIXELS) return undefined;
-  const raster = await loadRaster(image, size, pass);
-  const outcome = await inLayers(raster, Math.min(dpi, MOST_DPI), image, use, pass);
-  return { ...outcome, whole: isSameSize(size, image) ? raster : undefined };
+  return { raster: await loadRaster(image, size, pass), dpi: Math.min(dpi, MOST_DPI) };
 }
 
-async function inLayers(raster: Raster, dpi: number, image: PdfImage, use: Use, pass: Pass) {
+async function inLayers({ raster, dpi }: Scan, image: PdfImage, use: Use, pass: Pass) {
   if (repeatedEdges(raster) > REPEATED_EDGES[image.codec ? "jpeg" : "exact"]) return undefined;
   const scan = (image.space === "DeviceRGB" && asGrey(raster, GREY_TOLERANCE)) || raster;
   const layers = await splitScan(scan, dpi, pass.fidelity.level);
