@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { promisify } from "node:util";
 import { deflate, deflateSync } from "node:zlib";
 import { MB } from "../../../contract/ceilings.ts";
@@ -61,7 +61,7 @@ export class Deflater {
 
   private hard(data: Buffer): Promise<Uint8Array> | undefined {
     if (data.length > LONGEST_HARD) return undefined;
-    const key = createHash("sha256").update(data).digest("base64");
+    const key = hash("sha256", data, "base64");
     // Copy `data`: it may be a view of a whole file, all of which would be sent to the other thread.
     if (!this.known.has(key) && this.takesOn(data)) this.known.set(key, deflatedHard(new Uint8Array(data)));
     return this.known.get(key);

@@ -1,7 +1,7 @@
 // Slides repeat their template on every page, and a slide that builds up repeats the one before. Deflate cannot see
 // across pages. But a page's content may be a list of streams, so a long passage can be one stream that many pages list.
+import { hash } from "node:crypto";
 import { crc32, deflateSync } from "node:zlib";
-import { sha256Of } from "../../../bytes.ts";
 
 /** About one place in this many, where a cut is allowed, ends a chunk. */
 const CUTS_PER_CHUNK = 4;
@@ -72,14 +72,13 @@ export class SharedContent {
 }
 
 function piecesOf({ bytes, cuts }: Content, page: number, chunks: Map<string, Chunk>): Piece[] {
-  const isChunkEnd = (at: number) =>
-    at < bytes.length && crc32(bytes.subarray(Math.max(0, at - HASHED_BYTES), at)) % CUTS_PER_CHUNK === 0;
+  const isChunkEnd = (at: number) => crc32(bytes.subarray(Math.max(0, at - HASHED_BYTES), at)) % CUTS_PER_CHUNK === 0;
   const pieces: Piece[] = [];
   let last: Piece | undefined;
-  for (const end of [...cuts.filter(isChunkEnd), bytes.length]) {
+  for (const end of [...cuts.filter((at) => at < bytes.length), bytes.length]) {
     const start = last?.end ?? 0;
-    if (end - start < LEAST_CHUNK_BYTES && end < bytes.length) continue;
-    const key = sha256Of(bytes.subarray(start, end)).toString("latin1");
+    if (end < bytes.length && (end - start < LEAST_CHUNK_BYTES || !isChunkEnd(end))) continue;
+    const key = hash("sha256", bytes.subarray(start, end), "base64");
     const chunk = chunks.get(key) ?? { pages: 0, lastPage: -1 };
     chunks.set(key, chunk);
     if (chunk.lastPage !== page) chunk.pages++;
