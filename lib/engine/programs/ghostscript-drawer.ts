@@ -11,7 +11,8 @@ import { newPrivateFolder, removeFolder, runProgram, timerFor } from "./run-prog
 export const REDUCTION = 3;
 
 const DEVICE = ["-sDEVICE=tiffscaled24", "-sCompression=none", "-dMaxStripSize=0", `-dDownScaleFactor=${REDUCTION}`];
-const LOOK = [...AS_SHOWN, "-dUseFastColor", "-dGridFitTT=0", "-dUseCropBox"];
+/** The reduction smooths all pictures alike. Smoothing those that ask for it beforehand is several times slower. */
+const LOOK = [...AS_SHOWN, "-dUseFastColor", "-dGridFitTT=0", "-dUseCropBox", "-dInterpolateControl=0"];
 const FILES = ["--permit-file-read=in*.pdf", "-o", "page%09d"];
 /** Runs each line of input as it comes. Given `-` for a file, Ghostscript would first wait for the input's end. */
 const OBEY_INPUT = "{ (%stdin) (r) file 65535 string readline not { quit } if cvx exec } loop";

@@ -36,8 +36,7 @@ export function mergeEqual(trailer: Dict): void {
   const lengths = new Map<number, number>();
   for (const { stored } of containers.filter(isStream))
     lengths.set(stored.length, (lengths.get(stored.length) ?? 0) + 1);
-  const fingerprint = ({ stored }: Stream) =>
-    lengths.get(stored.length) === 1 ? stored.length : sha256Of(stored).toString("base64");
+  const hasOwnLength = (container: Container) => isStream(container) && lengths.get(container.stored.length) === 1;
 
   const borrowers = new Map<number, boolean>();
   function borrows(dict: Dict, itsClass: number): boolean {
@@ -51,10 +50,10 @@ export function mergeEqual(trailer: Dict): void {
     // Start with a unique class, so that a cyclic reference to this container ends the recursion.
     const own = ++count;
     classes.set(container, own);
-    if (depth > MAX_DEPTH || editable.has(container) || isDistinct(container)) return own;
+    if (depth > MAX_DEPTH || editable.has(container) || isDistinct(container) || hasOwnLength(container)) return own;
     const items = Array.isArray(container) ? container : sortedEntries(container);
     const spelled = spellAll(items, { numberOf: (child) => classOf(child, depth + 1) });
-    const kind = container instanceof Stream ? fingerprint(container) : "";
+    const kind = container instanceof Stream ? sha256Of(container.stored).toString("base64") : "";
     const text = `${Array.isArray(container) ? "[" : "<"}${kind} ${spelled}`;
     const found = byText.get(text) ?? own;
     if (found !== own && isCachedByViewers(container) && borrows(container, found)) return own;
