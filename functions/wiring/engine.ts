@@ -14,7 +14,9 @@ const RESERVED_MB = 400;
 /** What Node needs to start on Lambda and to find the sharp layer. Credentials are not among them. */
 const PASSED_ON = ["LD_LIBRARY_PATH", "NODE_PATH"];
 
-type Work = Partial<Pick<EngineSetup, "inspectors" | "workers" | "ocrWorkers" | "programs" | "seconds" | "memoryMb">>;
+type Work = Partial<
+  Pick<EngineSetup, "inspectors" | "workers" | "ocrWorkers" | "programs" | "seconds" | "memoryMb" | "onCrash">
+>;
 
 export function functionEngine(work: Work): Engine {
   // Lambda keeps /tmp when it restarts a function that timed out or crashed.

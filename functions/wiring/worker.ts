@@ -26,6 +26,7 @@ export function workerHandler(programs: Programs) {
       ...(programs.ocr ? { ocrWorkers: 1 } : { workers: 1 }),
       programs,
       seconds: ENGINE_SECONDS,
+      onCrash: (error) => log.warn("Run repeated", { error }),
     }),
     log: withTaskMetrics(log, deployed("deployment")),
   });

@@ -31,8 +31,6 @@ const functions = new Map<string, (input: never) => unknown>();
 const unfinished = new Map<number, Job>();
 let entry: URL | undefined;
 let thread: Worker | undefined;
-/** A thread may still be inside native code that the next one would share, so none starts until it has ended. */
-let isThreadEnding = false;
 let lastId = 0;
 let isHelping = false;
 
@@ -60,18 +58,12 @@ export function allowSecondThread(module: URL): void {
 
 export const hasSecondThread = () => entry !== undefined;
 
-/** Drops the jobs that a failed run left behind, and ends the second thread if it may be stuck in such a job. */
+/** Whether a run has left the second thread work. It may be stuck in native code, which only the process's end stops. */
+export const isSecondThreadBusy = () => [...unfinished.values()].some(({ isOffered }) => isOffered);
+
+/** Drops the jobs that a failed run left behind. */
 export function endRun(): void {
-  const abandoned = [...unfinished.values()];
   unfinished.clear();
-  if (thread && abandoned.some(({ isOffered }) => isOffered)) {
-    isThreadEnding = true;
-    thread.removeAllListeners("exit").once("exit", () => {
-      isThreadEnding = false;
-    });
-    void thread.terminate();
-    thread = undefined;
-  }
   thread?.postMessage("ended");
   runEvents.emit("ended");
 }
@@ -104,7 +96,7 @@ async function perform({ name, input }: Request): Promise<unknown> {
 }
 
 function startedThread(): Worker | undefined {
-  if (thread || !entry || isThreadEnding) return thread;
+  if (thread || !entry) return thread;
   thread = new Worker(entry);
   thread.on("message", (reply: Reply) => {
     const job = unfinished.get(reply.id);

@@ -4,6 +4,7 @@ import type { LocalSettings } from "../contract/settings.ts";
 import type { Programs } from "../engine/programs/locate.ts";
 import { type SandboxedEngine, sandboxedEngine } from "../engine/sandbox/sandboxed-engine.ts";
 import { packagePath } from "../package-path.ts";
+import type { Log } from "../service/ports.ts";
 import { clearedScratchPrefix } from "./scratch.ts";
 
 export const sandboxEntry = () => packagePath("dist/sandbox.js");
@@ -19,10 +20,11 @@ export function ocrWorkersOf({ workers, ocrWorkers }: Pick<LocalSettings, "worke
   return ocrWorkers ?? Math.min(workers, Math.max(1, Math.floor(memory / MEMORY_FOR_AN_OCR_WORKER)));
 }
 
-export function localEngine(settings: LocalSettings, programs: Programs): SandboxedEngine {
+export function localEngine(settings: LocalSettings, programs: Programs, log: Log): SandboxedEngine {
   return sandboxedEngine({
     entry: sandboxEntry(),
     programs,
+    onCrash: (error) => log.warn("Run repeated", { error }),
     scratchPrefix: clearedScratchPrefix(settings.dataDir),
     inspectors: Math.min(4, availableParallelism()),
     workers: settings.workers,

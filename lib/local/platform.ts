@@ -77,10 +77,10 @@ export async function startPlatform(
   { clock = systemClock, adapt = (ports) => ports, ocr = ocrAmong(programs) }: PlatformOptions = {},
 ): Promise<LocalPlatform> {
   const { close, ...storage } = openDataFolder(settings, clock);
-  const engine = localEngine(settings, programs);
   const scanner = settings.clamd ? clamdScanner(settings.clamd) : undefined;
   const metrics = localMetrics();
   const log = metrics.counting(jsonLog());
+  const engine = localEngine(settings, programs, log);
   const outside = { web: guardedWeb(), buckets: lazyBuckets() };
   const services = createServices(adapt({ ...storage, ...outside, engine, ocr, scanner, clock, log }), settings);
   services.endings.on(ANY_TASK, storage.queue.wakeFor);

@@ -10,6 +10,7 @@ import { parseOperation, parseSteps } from "../../contract/parse-steps.ts";
 import { totalBytes } from "../../contract/sizes.ts";
 import { byteSize, oneOf, quoted } from "../../contract/wording.ts";
 import type { Programs } from "../../engine/programs/locate.ts";
+import { canLoad } from "../../engine/programs/pdfium/native.ts";
 import { runProgram, withPrivateFolder } from "../../engine/programs/run-program.ts";
 import { INSTALL_COMMAND } from "../ensure-programs.ts";
 import type { InstalledOcr } from "../ocr/find.ts";
@@ -105,11 +106,17 @@ async function versionAt(path: string | undefined): Promise<string> {
 }
 
 export function installationChecks(programs: Programs): Check[] {
+  const { pdfium } = programs;
   const caveat = programs.gsDamagesPdfs ? "; this release damages PDFs, so it only draws pages" : "";
   return [
     { name: "Node", run: async () => process.versions.node },
     { name: "Ghostscript", run: async () => (await versionAt(programs.gs)) + caveat },
     { name: "qpdf", run: () => versionAt(programs.qpdf) },
+    {
+      name: "PDFium",
+      run: async () =>
+        pdfium && canLoad(pdfium) ? `native, at ${pdfium.forMainThread}` : "WebAssembly, which is slower",
+    },
     {
       name: "SQLite",
       async run() {

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { accessSync, constants, existsSync, readdirSync } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
 /** Absolute paths of the programs that this machine has. The engine does what it can without them. */
@@ -24,7 +24,9 @@ function pdfiumIn(folder: string): NativePdfium | undefined {
     forMainThread: join(folder, "lib", "libpdfium.so"),
     forSecondThread: join(folder, "lib", "libpdfium-second.so"),
   };
-  return Object.values(copies).every(existsSync) ? copies : undefined;
+  const [first, second] = Object.values(copies).map((path) => statSync(path, { throwIfNoEntry: false }));
+  // A tool that saves space may have linked the two, and they would then be loaded as one.
+  return first && second && first.ino !== second.ino ? copies : undefined;
 }
 
 /** Absolute paths of the parts of the OCR engine. */
@@ -76,7 +78,7 @@ export function locateTesseract(
 export const languagesIn = (tessdata: string) =>
   readdirSync(tessdata).flatMap((name) => /^(\w+)\.traineddata$/.exec(name)?.[1] ?? []);
 
-/** For a deployment, which ships the pinned builds in `folder`. A missing program means a broken stack, so throw. */
+/** For a deployment, which ships the pinned builds in `folder`. Without Ghostscript or qpdf it is broken, so throw. */
 export function requirePrograms(folder: string): Programs {
   const required = (name: string) => requireProgram(folder, name, "Ghostscript");
   return { gs: required("gs"), qpdf: required("qpdf"), pdfium: pdfiumIn(folder) };

@@ -8,7 +8,7 @@ import { type RunHooks, runOperation } from "../pipeline/run-operation.ts";
 import { runPart } from "../pipeline/run-part.ts";
 import { renewStandby } from "../programs/ghostscript-standby.ts";
 import { killGroup, programEvents } from "../programs/run-program.ts";
-import { allowSecondThread, endRun } from "../second-thread.ts";
+import { allowSecondThread, endRun, isSecondThreadBusy } from "../second-thread.ts";
 import type { Assignment, Report } from "./messages.ts";
 import { releaseMemoryNow, releaseMemorySoon } from "./release-memory.ts";
 
@@ -45,17 +45,19 @@ programEvents.on("ended", (group) => {
   report({ kind: "program", group, running: false });
 });
 
-function perform(assignment: Assignment) {
+async function perform(assignment: Assignment) {
   if (assignment.kind === "run") return runOperation(assignment.run, hooks);
   if (assignment.kind === "part") return runPart(assignment.run);
   return inspectFile(assignment.inspection, (step) => report({ kind: "checking", step }));
 }
 
+const retireIfBusy = () => isSecondThreadBusy() && report({ kind: "spent" });
+
 process.on("message", async (assignment: Assignment) => {
   clearTimeout(idleTimer);
   releaseMemoryNow();
   try {
-    return report({ kind: "done", output: await perform(assignment) });
+    return report({ kind: "done", output: await perform(assignment).finally(retireIfBusy) });
   } catch (error) {
     if (!(error instanceof ServiceError))
       return report({ kind: "threw", stack: String((error as Error)?.stack ?? error) });

@@ -21,4 +21,6 @@ export type Report =
   | { kind: "done"; output: RunOutput | Packed | number }
   | { kind: "refused"; reason: Reason; message: string; field?: string; cause?: string }
   | { kind: "threw"; stack: string }
+  /** It must get no more work. */
+  | { kind: "spent" }
   | { kind: "program"; group: number; running: boolean };

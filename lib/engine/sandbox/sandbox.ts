@@ -37,7 +37,7 @@ export interface PerformOptions {
 export interface Sandbox {
   /** If the sandbox is killed, the promise settles only after the process has ended and can write no more files. */
   perform(assignment: Assignment, terms: PerformOptions): Promise<unknown>;
-  /** False once it has ended, or has grown so large that a fresh one is better. */
+  /** False once it has ended, is still busy with an old run, or has grown so large that a fresh one is better. */
   isFit(): boolean;
   end(): Promise<void>;
 }
@@ -100,6 +100,7 @@ export function startSandbox(setup: SandboxSetup): Sandbox {
     | { resolve(output: unknown): void; reject(error: unknown): void; update(update: Update): void }
     | undefined;
   let alive = true;
+  let isSpent = false;
   let stderr = "";
   let isOutOfHeap = false;
 
@@ -109,6 +110,7 @@ export function startSandbox(setup: SandboxSetup): Sandbox {
   });
   child.on("message", (report: Report) => {
     if (report.kind === "program") trackProgram(report.group, report.running);
+    else if (report.kind === "spent") isSpent = true;
     else if (report.kind === "done") pending?.resolve(report.output);
     else if (report.kind === "refused") pending?.reject(new ServiceError(report.reason, report.message, report));
     else if (report.kind === "threw") stop(new Error(`The engine threw: ${report.stack}`));
@@ -178,7 +180,7 @@ export function startSandbox(setup: SandboxSetup): Sandbox {
         if (!alive) await ended;
       });
     },
-    isFit: () => alive && megabytes() < retireAboveMb,
+    isFit: () => alive && !isSpent && megabytes() < retireAboveMb,
     end() {
       stop(new Error("The engine was stopped."));
       return ended;

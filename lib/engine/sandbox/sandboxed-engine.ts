@@ -16,6 +16,8 @@ import { NativeCrash, type PerformOptions, type Sandbox, type SandboxSetup } fro
 export interface EngineSetup extends Pick<SandboxSetup, "entry" | "environment"> {
   programs: Programs;
   scratchPrefix?: string;
+  /** Told of a crash that the task survives, by running again. */
+  onCrash?(error: Error): void;
   /** Inspection has processes of its own, so that creating a task never waits behind a long task. */
   inspectors: number;
   /** How long a create may wait for a free inspector. */
@@ -54,7 +56,7 @@ const LEAST_BATCHES_IN_AN_ATTEMPT = 8;
 
 /** The engine in child processes, under limits of time and memory. */
 export function sandboxedEngine(setup: EngineSetup): SandboxedEngine {
-  const { entry, environment, programs, memoryMb, scratchPrefix = join(tmpdir(), "filemill-") } = setup;
+  const { entry, environment, programs, memoryMb, onCrash, scratchPrefix = join(tmpdir(), "filemill-") } = setup;
   const common = { entry, environment, scratchPrefix };
   const inspectors = sandboxPool(
     setup.inspectors,
@@ -78,9 +80,9 @@ export function sandboxedEngine(setup: EngineSetup): SandboxedEngine {
         programs,
         deadline: began + seconds * DEADLINE_SHARE * 1000,
         batchSeconds: Math.min(BATCH_SECONDS, seconds / LEAST_BATCHES_IN_AN_ATTEMPT),
-        perform: performerIn(sandbox, terms),
+        perform: performerIn(sandbox, terms, onCrash),
         performPart: (first) =>
-          outlivingPdfium(first, (run) => sandbox().perform({ kind: "part", run }, terms) as Promise<Packed>),
+          outlivingPdfium(first, onCrash, (run) => sandbox().perform({ kind: "part", run }, terms) as Promise<Packed>),
       });
     });
   }
@@ -113,7 +115,11 @@ function inspectIn(sandbox: () => Sandbox, job: Job, seconds: number, signal?: A
   });
 }
 
-function performerIn(sandbox: () => Sandbox, terms: PerformOptions): Runner["perform"] {
+function performerIn(
+  sandbox: () => Sandbox,
+  terms: PerformOptions,
+  onCrash: EngineSetup["onCrash"],
+): Runner["perform"] {
   return (run, hooks) => {
     const grace = Math.max(LEAST_GRACE_MS, (run.deadline - Date.now()) * (1 / DEADLINE_SHARE - 1));
     const settleAt = run.deadline < run.jobDeadline ? Math.min(terms.killAt, run.deadline + grace) : terms.killAt;
@@ -123,16 +129,25 @@ function performerIn(sandbox: () => Sandbox, terms: PerformOptions): Runner["per
       if (update.kind === "fallback") void hooks.onFallback(update.output);
     };
     const options = { ...terms, settleAt, onUpdate };
-    return outlivingPdfium(run, (each) => sandbox().perform({ kind: "run", run: each }, options) as Promise<RunOutput>);
+    return outlivingPdfium(
+      run,
+      onCrash,
+      (each) => sandbox().perform({ kind: "run", run: each }, options) as Promise<RunOutput>,
+    );
   };
 }
 
 /** A file that crashes the native PDFium takes its sandbox along. The WebAssembly build only fails on that page. */
-async function outlivingPdfium<Run extends { programs: Programs }, T>(run: Run, perform: (run: Run) => Promise<T>) {
+async function outlivingPdfium<Run extends { programs: Programs }, T>(
+  run: Run,
+  onCrash: EngineSetup["onCrash"],
+  perform: (run: Run) => Promise<T>,
+) {
   try {
     return await perform(run);
   } catch (error) {
     if (!(error instanceof NativeCrash) || !run.programs.pdfium) throw error;
+    onCrash?.(error);
     return perform({ ...run, programs: { ...run.programs, pdfium: undefined } });
   }
 }

@@ -8,7 +8,7 @@ import { tighten } from "../../../lib/engine/pdf/content/tighten.ts";
 import { ifReadable, Unreadable } from "../../../lib/engine/pdf/file/faults.ts";
 import { decode } from "../../../lib/engine/pdf/file/filters.ts";
 import { Lexer } from "../../../lib/engine/pdf/file/lexer.ts";
-import { streamOf } from "../../../lib/engine/pdf/file/objects.ts";
+import { dictOf, dictsUnder, streamOf } from "../../../lib/engine/pdf/file/objects.ts";
 import { spell } from "../../../lib/engine/pdf/file/syntax.ts";
 import { rewriteCff } from "../../../lib/engine/pdf/fonts/cff.ts";
 import { cffJoiner } from "../../../lib/engine/pdf/fonts/join-cff.ts";
@@ -196,4 +196,23 @@ test("tightening drops repeated settings but not one that a restore undid", () =
 test("rounding keeps a hairline's width", () => {
   expect(tightened("10.123 10.004 200.456 .012 re f", 0.1)).toBe("10.123 10.004 200.456 .012 re f");
   expect(tightened("10.123 10.004 200.456 50.01 re f", 0.1)).toBe("10.1 10 200.5 50 re f");
+});
+
+test("a string of any length reads back the same, literal or hex, whatever strings are read after it", () => {
+  const string = fc.oneof(fc.uint8Array({ maxLength: 2 }), fc.uint8Array({ minLength: 28, maxLength: 36 }));
+  const property = fc.property(fc.array(fc.tuple(string, fc.boolean())), (items) => {
+    const strings = items.map(([bytes]) => Buffer.from(bytes));
+    const spelled = strings.map((bytes, index) => (items[index][1] ? `<${bytes.toString("hex")}>` : spell(bytes)));
+    expect(new Lexer(Buffer.from(`[${spelled.join("")}]`, "latin1")).value()).toEqual(strings);
+  });
+  fc.assert(property, { seed: 5, numRuns: 100 });
+});
+
+test("the dictionaries under an object are those among all that it leads to, in the same order", () => {
+  const [inner, deep, last] = [dictOf({ N: 1 }), dictOf({ N: 2 }), dictOf({ N: 3 })];
+  const loop = [deep];
+  loop.push(loop);
+  const root = dictOf({ Box: [0, 0, 1, 1], Kids: [1, [inner]], Long: [...Array(20).fill(0), loop], Last: last });
+  inner.set("Parent", root);
+  expect(dictsUnder(root).map((dict) => dict.number("N"))).toEqual([undefined, 1, 2, 3]);
 });

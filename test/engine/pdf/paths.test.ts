@@ -111,6 +111,7 @@ test("however pages repeat passages, each page's parts are its content, and none
     const parts = shared.parts();
     expect(parts.map((list) => Buffer.concat(list).toString())).toEqual(contents.map(({ bytes }) => bytes.toString()));
     for (const list of parts) expect(new Set(list).size).toBe(list.length);
+    if (!shared.mayBeCut) expect(parts.every((list) => list.length === 1)).toBe(true);
     if (new Set(parts.flat()).size < parts.flat().length) sharing++;
   });
   fc.assert(property, { seed: 4, numRuns: 20 });

@@ -1,11 +1,15 @@
+import { linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { LazyBytes } from "../../../lib/engine/bytes.ts";
+import { locatePrograms } from "../../../lib/engine/programs/locate.ts";
 import { drawPage } from "../../../lib/engine/programs/pdfium/draw.ts";
 import { keptOpen } from "../../../lib/engine/programs/pdfium/kept-open.ts";
 import { endRun } from "../../../lib/engine/second-thread.ts";
 import { line, pdfWith } from "../../fixtures/pdf/document.ts";
 import { withAndWithoutGlyphs } from "../../fixtures/pdf/fonts.ts";
 import { programs } from "../../support/engine.ts";
+import { temporaryFolder } from "../../support/service.ts";
 
 const SIDE = 100;
 const drawn = (document, deadline = Infinity) => drawPage(document, 0, { width: SIDE, height: SIDE }, deadline)?.rgba;
@@ -80,9 +84,17 @@ test("a crash in WebAssembly ends both documents, and they are opened again in a
   expect(middleOf(drawn(await keptOpen(1, pdf)))).toEqual([255, 0, 0]);
 });
 
-test("WebAssembly draws if the native library cannot be loaded", async () => {
-  const missing = { forMainThread: "/missing/a.so", forSecondThread: "/missing/b.so" };
-  expect(middleOf(drawn(await keptOpen(1, filled("1 0 0"), missing)))).toEqual([255, 0, 0]);
+test("the native build is not used if its two copies are links to one file", () => {
+  const folder = temporaryFolder();
+  for (const name of ["bin", "lib"]) mkdirSync(join(folder, name));
+  const [gs, first, second] = ["bin/gs", "lib/libpdfium.so", "lib/libpdfium-second.so"].map((name) =>
+    join(folder, name),
+  );
+  for (const path of [gs, first, second]) writeFileSync(path, "", { mode: 0o755 });
+  expect(locatePrograms(folder, "").pdfium).toEqual({ forMainThread: first, forSecondThread: second });
+  rmSync(second);
+  linkSync(first, second);
+  expect(locatePrograms(folder, "").pdfium).toBeUndefined();
 });
 
 test.runIf(hasNative)(

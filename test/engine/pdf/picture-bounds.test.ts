@@ -38,3 +38,13 @@ test.each([
   expect(bound).toBeLessThan(length);
   expect(bound).toBeGreaterThan(length / 2);
 });
+
+test("wrong guesses use none of a deflater's budget", async () => {
+  const rows = Buffer.from(Array.from({ length: 3000 }, (_, row) => `${row * row} Td`).join("\n"));
+  const [guessing, plain] = [new Deflater(Infinity), new Deflater(Infinity)];
+  for (let level = 0; level < 6; level++) guessing.guess(Buffer.alloc(436_000, level));
+  guessing.guess(rows);
+  const wanted = await plain.soon(rows);
+  expect(wanted.length).toBeLessThan((await new Deflater(0).soon(rows)).length);
+  expect(await guessing.soon(rows)).toEqual(wanted);
+});

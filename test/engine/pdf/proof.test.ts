@@ -88,6 +88,7 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
 
   test.each([
     ["a negative", report({ decode: "/Decode [1 0]" })],
+    ["a negative that asks to be smoothed", report({ decode: "/Decode [1 0] /Interpolate true" })],
     ["a file that it cannot draw", Buffer.from("%PDF-1.4\n")],
   ])("alone catches %s, as the first candidate or a later one", async (_, damaged) => {
     expect(await objections(report(), [report(), damaged])).toEqual([false, true]);

@@ -65,10 +65,19 @@ it("reports a crash as a crash, and goes on in a new process", async () => {
 });
 
 it("runs once more without the native PDFium after a fault in native code, and only then", async () => {
-  const engine = unrulyEngine(30, { programs: { gs: "gs", pdfium: { forMainThread: "a", forSecondThread: "b" } } });
+  const [pdfium, crashes] = [{ forMainThread: "a", forSecondThread: "b" }, []];
+  const engine = unrulyEngine(30, { programs: { gs: "gs", pdfium }, onCrash: ({ message }) => crashes.push(message) });
   expect((await engine.run({ act: "faultInPdfium" })).programs).toEqual({ gs: "gs" });
+  expect(crashes).toEqual([expect.stringMatching(/SIGTRAP/)]);
   await expect(engine.run({ act: "fault" })).rejects.toThrow(/SIGTRAP/);
   await expect(engine.run({ act: "killInPdfium" })).rejects.toThrow(/SIGKILL/);
+});
+
+it("keeps the result of a process that a run has left busy, and gives it no more work", async () => {
+  const engine = unrulyEngine();
+  const { pid } = await engine.run({ act: "leaveBusy" });
+  expect((await engine.run({ act: "tell" })).pid).not.toBe(pid);
+  await expect.poll(() => isRunning(pid)).toBe(false);
 });
 
 it("takes an end for lack of heap as the file's cost, and not as a crash", async () => {

@@ -14,7 +14,7 @@ import { temporaryFolder } from "../../support/service.ts";
 function withSecondThread(main: string) {
   const contents = `
     import { isMainThread } from "node:worker_threads";
-    import { allowSecondThread, endRun, onEitherThread, serveJobs } from "./lib/engine/second-thread.ts";
+    import { allowSecondThread, isSecondThreadBusy, onEitherThread, serveJobs } from "./lib/engine/second-thread.ts";
     const flags = () => new Int32Array(new SharedArrayBuffer(4));
     const until = (flag) => Atomics.wait(flag, 0, 0, 20_000);
     const job = onEitherThread("job", ({ sets, awaits, act }) => {
@@ -53,20 +53,21 @@ it("gives a job's error with its class, and finishes the jobs of a thread that d
   expect(withSecondThread(main)).toEqual([true, "second", "main", "main"]);
 });
 
-it("replaces a thread that a run left stuck, once it has ended", () => {
+it("says whether a run has left the second thread at work", () => {
   const main = `
-    const begun = flags();
+    await job({});
+    const [afterJob, begun] = [isSecondThreadBusy(), flags()];
     void job({ sets: begun, act: "spin" });
     until(begun);
-    endRun();
-    const atOnce = await job({});
-    for (const until = Date.now() + 20_000; Date.now() < until; ) if ((await job({})) === "second") return [atOnce, "second"];`;
-  expect(withSecondThread(main)).toEqual(["main", "second"]);
+    return [afterJob, isSecondThreadBusy()];`;
+  expect(withSecondThread(main)).toEqual([false, true]);
 });
 
 it.each([
   ["in WebAssembly", undefined],
   ["as this machine has it", programs.pdfium],
+  ["that only the main thread can load", programs.pdfium && { ...programs.pdfium, forSecondThread: "/missing.so" }],
+  ["that no thread can load", { forMainThread: "/missing.so", forSecondThread: "/missing.so" }],
 ])("compresses a PDF to the same bytes on two threads as on one, with PDFium %s", async (_, pdfium) => {
   const lines = (page) => Array.from({ length: 60 }, (_, row) => line(`Row ${row * row} of page ${page}`)).join("\n");
   const report = pdfWith((pdf) => {

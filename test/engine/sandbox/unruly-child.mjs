@@ -25,6 +25,7 @@ const acts = {
   },
   faultInPdfium: (_, run) => (run.programs.pdfium ? acts.fault() : answer(outputOf(run, { programs: run.programs }))),
   killInPdfium: (path, run) => (run.programs.pdfium ? acts.crash() : acts.tell(path, run)),
+  leaveBusy: (path, run) => process.send({ kind: "spent" }, () => acts.tell(path, run)),
   hoard: () => setInterval(() => hoard.length < 40 && hoard.push(Buffer.alloc(10_000_000, 1))),
   waitForFile: (path, run) => (existsSync(path) ? acts.tell(path, run) : setTimeout(acts.waitForFile, 10, path, run)),
   abort() {

@@ -24,10 +24,16 @@ const SAMPLES = 8;
 const deflateInPool = promisify(deflate);
 const asBuffer = ({ buffer, byteOffset, length }: Uint8Array) => Buffer.from(buffer, byteOffset, length);
 const deflatedHard = onEitherThread<Uint8Array, Uint8Array>("deflateHard", (data) => deflateHard(asBuffer(data)));
+/** `data` is copied: it may be a view of a whole file, all of which would be sent to the other thread. */
+const queuedHard = (data: Buffer) => deflatedHard(new Uint8Array(data));
+const keyOf = (data: Buffer) => hash("sha256", data, "base64");
 
 /** Deflates for one task. `now` and `soon` use `deflateHard` while the budget lasts, and `soon` caches by content. */
 export class Deflater {
   private readonly known = new Map<string, Promise<Uint8Array>>();
+  /** Begun by `guess`, and not yet charged to the budget. */
+  private readonly guesses = new Map<string, Promise<Uint8Array>>();
+  private guessedBytes = 0;
   private readonly deadline: number;
   private bytesLeft = HARD_BYTES;
 
@@ -50,20 +56,31 @@ export class Deflater {
     if (data.length >= TOO_SHORT) this.hard(data)?.catch(() => {});
   }
 
+  /** Like `prepare`, for data that may never be passed to `soon`. A wrong guess costs time, but none of the budget. */
+  guess(data: Buffer): void {
+    const { length } = data;
+    this.guessedBytes += length;
+    if (length < TOO_SHORT || length > LONGEST_HARD || this.guessedBytes > this.bytesLeft) return;
+    const key = keyOf(data);
+    if (Date.now() >= this.deadline || this.known.has(key) || this.guesses.has(key)) return;
+    const deflated = queuedHard(data);
+    deflated.catch(() => {});
+    this.guesses.set(key, deflated);
+  }
+
   /** `estimate` is from `estimateDeflated`. A busy picture needs no budget: zlib's best level would take as long. */
   async picture(rows: Buffer, estimate: number): Promise<Buffer> {
     if (rows.length <= SMALL_PICTURE) return this.soon(rows);
     const options = this.zlibOptions(rows);
-    if (options.level === 9 && isBusy(rows, estimate)) return asBuffer(await deflatedHard(new Uint8Array(rows)));
+    if (options.level === 9 && isBusy(rows, estimate)) return asBuffer(await queuedHard(rows));
     // Level 9 takes over twice as long as level 8, to gain about 1%.
     return deflateInPool(rows, { ...options, level: Math.min(8, options.level) });
   }
 
   private hard(data: Buffer): Promise<Uint8Array> | undefined {
     if (data.length > LONGEST_HARD) return undefined;
-    const key = hash("sha256", data, "base64");
-    // Copy `data`: it may be a view of a whole file, all of which would be sent to the other thread.
-    if (!this.known.has(key) && this.takesOn(data)) this.known.set(key, deflatedHard(new Uint8Array(data)));
+    const key = keyOf(data);
+    if (!this.known.has(key) && this.takesOn(data)) this.known.set(key, this.guesses.get(key) ?? queuedHard(data));
     return this.known.get(key);
   }
 

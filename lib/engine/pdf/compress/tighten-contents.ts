@@ -45,7 +45,7 @@ export async function tightenContents(pass: Pass): Promise<void> {
       batch.pages.push(owners);
       batch.bytes += content.bytes.length;
       // Most documents share nothing, and then the second thread need not wait for the last page.
-      if (!batch.shared.mayBeCut) pass.deflater.prepare(content.bytes);
+      if (!batch.shared.mayBeCut) pass.deflater.guess(content.bytes);
     } else {
       replaceContent(owner, content.bytes);
       pass.deflater.prepare(content.bytes);

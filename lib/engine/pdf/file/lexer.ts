@@ -46,7 +46,7 @@ export interface LexerOptions {
   references?: boolean;
   /** Shared between the lexers of one file. */
   budget?: { values: number };
-  /** Copy each string. Otherwise a string is a view of the input buffer, and keeps that whole buffer in memory. */
+  /** Copy each string. Otherwise a long one is a view of the input buffer, and keeps that whole buffer in memory. */
   copiesStrings?: boolean;
 }
 

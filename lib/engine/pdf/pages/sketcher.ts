@@ -2,6 +2,7 @@ import { type Bytes, inMemory, LazyBytes } from "../../bytes.ts";
 import type { NativePdfium } from "../../programs/locate.ts";
 import { drawPage } from "../../programs/pdfium/draw.ts";
 import { keptOpen } from "../../programs/pdfium/kept-open.ts";
+import { canLoad } from "../../programs/pdfium/native.ts";
 import { hasSecondThread, onEitherThread } from "../../second-thread.ts";
 import type { Page } from "./pages.ts";
 import { type Sketch, sketchOf } from "./sketch.ts";
@@ -40,7 +41,8 @@ export class Sketcher {
     this.usesSecondThread = drawsOnSecondThread(bytes);
     const isStopped = inSharedMemory(Uint8Array.of(0));
     const shared = this.usesSecondThread ? inSharedMemory(inMemory(bytes)) : bytes;
-    this.pdf = { id: ++lastId, bytes: shared, isStopped, native };
+    // Decided here for both threads. If only the second cannot load its copy, the main thread does its jobs.
+    this.pdf = { id: ++lastId, bytes: shared, isStopped, native: native && canLoad(native) ? native : undefined };
   }
 
   /** Undefined if PDFium fails on the page, or the deadline passes. */

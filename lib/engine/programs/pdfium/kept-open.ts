@@ -25,7 +25,7 @@ export async function keptOpen(id: number, bytes: Uint8Array | LazyBytes, native
   let document = opened.get(id);
   if (!opened.delete(id) || document?.isUsable === false) {
     for (const oldest of [...opened.keys()].slice(0, 1 - MOST_OPEN)) close(oldest);
-    document = PdfiumDocument.openIn((native && nativeLibrary(native)) ?? (await soundInstance()), bytes);
+    document = PdfiumDocument.openIn(native ? nativeLibrary(native) : await soundInstance(), bytes);
   }
   opened.set(id, document);
   return document;

@@ -34,17 +34,23 @@ const SIGNATURES: Record<keyof DrawingApi, [string, ...string[]]> = {
 };
 const CONFIG_VERSION = 2;
 
-const loaded = new Map<string, Library<DrawingApi> | undefined>();
+const loaded = new Map<string, Library<DrawingApi>>();
 
-/** This thread's own copy of the library, which stays loaded. Undefined if this machine cannot load it. */
-export function nativeLibrary({ forMainThread, forSecondThread }: NativePdfium): Library<DrawingApi> | undefined {
+/** This thread's own copy of the library, which stays loaded while the thread lives. Throws if it cannot be loaded. */
+export function nativeLibrary({ forMainThread, forSecondThread }: NativePdfium): Library<DrawingApi> {
   const path = isMainThread ? forMainThread : forSecondThread;
+  const library = loaded.get(path) ?? load(path);
+  loaded.set(path, library);
+  return library;
+}
+
+/** False where Koffi has no build, or the C library is not glibc. */
+export function canLoad(native: NativePdfium): boolean {
   try {
-    if (!loaded.has(path)) loaded.set(path, load(path));
+    return nativeLibrary(native).isUsable;
   } catch {
-    loaded.set(path, undefined);
+    return false;
   }
-  return loaded.get(path);
 }
 
 function load(path: string): Library<DrawingApi> {

@@ -14,6 +14,7 @@ export class Reference {
   constructor({ source, document }: OpenPdf, context: WorkContext, early?: QpdfCopy) {
     this.isPortfolio = document.catalog.has("Collection");
     this.copy = early?.source === source ? early : new QpdfCopy(source, context);
+    if (this.copy !== early) void early?.end();
   }
 
   bytes(): Promise<Bytes> {

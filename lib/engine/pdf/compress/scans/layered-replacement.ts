@@ -20,6 +20,8 @@ const MOST_DPI = 400;
 const LEAST_SIDE = 300;
 /** An A3 sheet at 400 dpi. Splitting takes 15 bytes of memory per pixel, or more at a low resolution. */
 const MOST_PIXELS = 32_000_000;
+/** An A3 sheet at 150 dpi. A larger one would take too much memory to encode in both ways at once. */
+const MOST_PIXELS_BOTH_WAYS = 4_500_000;
 /** A picture with more repeated edges is computer-generated. JPEG's limit is higher: quantisation adds some. */
 const REPEATED_EDGES = { exact: 0.12, jpeg: 0.3 };
 const GREY_TOLERANCE = 10;
@@ -40,14 +42,19 @@ export async function layeredOrBestReplacement(
   const scan = mayBeLayered(image, use, pass) ? await loadScan(image, use, pass) : undefined;
   if (!scan) return bestReplacement(image, use, pass);
   const asPlain = () => bestReplacement(image, use, pass, isSameSize(scan.raster, image) ? scan.raster : undefined);
-  // Layers seldom win outright over a scan that needs no resampling, and a lone picture leaves a core idle.
-  const triesBoth = pass.survey.images.size === 1 && isSameSize(sizeAt(pass.fidelity.dpi, image, use.drawn), image);
-  const [outcome, early] = await Promise.all([inLayers(scan, image, use, pass), triesBoth ? asPlain() : undefined]);
+  const early = isCloseCall(image, use, pass) ? asPlain() : undefined;
+  const [outcome] = await Promise.all([inLayers(scan, image, use, pass), early?.catch(() => {})]);
   const { layered, isSmallest } = outcome ?? {};
   if (isSmallest) return layered;
-  const plain = triesBoth ? early : await asPlain();
+  const plain = await (early ?? asPlain());
   return layered && (!plain || bytesOf(layered) < bytesOf(plain)) ? layered : plain;
 }
+
+/** Layers seldom win outright over a scan that needs no resampling, and a lone picture leaves a core idle. */
+const isCloseCall = (image: PdfImage, use: Use, { survey, fidelity }: Pass) =>
+  survey.images.size === 1 &&
+  area(image) <= MOST_PIXELS_BOTH_WAYS &&
+  isSameSize(sizeAt(fidelity.dpi, image, use.drawn), image);
 
 function mayBeLayered(image: PdfImage, use: Use, { fidelity, standards, survey, pages }: Pass): boolean {
   const { stream, channels, bits, isRgb, isRemapped, space } = image;
