@@ -69,6 +69,22 @@ test("a grey scan becomes two JPEGs and an exact mask, in under half the bytes o
   expect([isSound(layered.bytes), textOf(layered.bytes)]).toEqual([true, "Hidden words"]);
 });
 
+test("a very fine scan is resampled once, and so gets the mask that it would at 320 dpi", async () => {
+  const scaled = (data, dpi) => {
+    const size = { width: (SHEET.width / 72) * dpi, height: (SHEET.height / 72) * dpi, channels: 1 };
+    const options = { fit: "fill", fastShrinkOnLoad: false };
+    return [size, sharp(data).resize(size.width, size.height, options).toColourspace("b-w")];
+  };
+  const maskOf = async (pdf) => structureOf((await compressed(pdf)).bytes).images.find((image) => image["/ImageMask"]);
+  const [fineSize, fine] = scaled(typedScan.data, 600);
+  const jpeg = await fine.jpeg().toBuffer();
+  const [size, resampled] = scaled(jpeg, 320);
+  const entries = () => "/ColorSpace /DeviceGray /BitsPerComponent 8";
+  const wanted = await maskOf(scanPdf([{ ...size, data: await resampled.raw().toBuffer() }], { entries }));
+  expect(wanted["/Width"]).toBe(size.width);
+  expect(await maskOf(scanPdf([{ ...fineSize, data: jpeg }]))).toEqual(wanted);
+});
+
 test.each(["balanced", "strong"])("a second pass in %s leaves layers as they are", async (compressionMode) => {
   expect((await compressed(layered.bytes, { compressionMode })).bytes.equals(layered.bytes)).toBe(true);
 });

@@ -1,4 +1,5 @@
 import { area, type Size, scaled } from "../../../pixels/picture.ts";
+import { LEVELS } from "../fidelity.ts";
 import { leastJpegBytes, levelOf } from "../images/jpeg.ts";
 import { loadRaster } from "../images/load.ts";
 import type { PdfImage, Use } from "../images/pdf-image.ts";
@@ -8,6 +9,7 @@ import { sizeAt } from "../images/resample.ts";
 import { asGrey } from "../images/traits.ts";
 import type { Pass } from "../pass.ts";
 import { repeatedEdges } from "./repeated-edges.ts";
+import { layerSettingsAt } from "./settings.ts";
 import { splitScan } from "./split-scan.ts";
 
 /** A scan covers this share of its page, or runs along this share of the page's length, as a receipt does. */
@@ -15,7 +17,7 @@ const PAGE_SHARE = { area: 0.5, length: 0.8 };
 /** A picture drawn at a lower resolution is assumed to be an A4 sheet, such as a phone's photograph of a page. */
 const LEAST_DPI = 95;
 const A4_INCHES = 11.7;
-/** A finer scan is read at this resolution. */
+/** A finer scan is resampled before it is split. */
 const MOST_DPI = 400;
 const LEAST_SIDE = 300;
 /** An A3 sheet at 400 dpi. Splitting takes 15 bytes of memory per pixel, or more at a low resolution. */
@@ -72,9 +74,12 @@ function mayBeLayered(image: PdfImage, use: Use, { fidelity, standards, survey, 
 async function loadScan(image: PdfImage, use: Use, pass: Pass): Promise<Scan | undefined> {
   const claimedDpi = 72 * Math.sqrt(area(image) / area(use.drawn));
   const dpi = claimedDpi < LEAST_DPI ? Math.max(claimedDpi, longSide(image) / A4_INCHES) : claimedDpi;
-  const size = scaled(image, Math.min(1, MOST_DPI / dpi));
+  // Straight to the mask's resolution, since resampling twice breaks the hairlines of small print.
+  const readDpi =
+    Math.round(dpi) > MOST_DPI ? layerSettingsAt(Math.min(pass.fidelity.level, LEVELS.balanced)).maskDpi : dpi;
+  const size = scaled(image, readDpi / dpi);
   if (dpi < LEAST_DPI || Math.min(size.width, size.height) < LEAST_SIDE || area(size) > MOST_PIXELS) return undefined;
-  return { raster: await loadRaster(image, size, pass), dpi: Math.min(dpi, MOST_DPI) };
+  return { raster: await loadRaster(image, size, pass), dpi: readDpi };
 }
 
 async function inLayers({ raster, dpi }: Scan, image: PdfImage, use: Use, pass: Pass) {
