@@ -58,7 +58,7 @@ export function allowSecondThread(module: URL): void {
 
 export const hasSecondThread = () => entry !== undefined;
 
-/** Whether a run has left the second thread work. It may be stuck in native code, which only the process's end stops. */
+/** Whether a run has left the second thread work. If that is native code, only the process's end stops it. */
 export const isSecondThreadBusy = () => [...unfinished.values()].some(({ isOffered }) => isOffered);
 
 /** Drops the jobs that a failed run left behind. */

@@ -51,7 +51,7 @@ export class SharedContent {
     }
   }
 
-  /** Each page's content in parts. A passage that pages share is the same Buffer in each, and no page lists it twice. */
+  /** Each page's content in parts. A shared passage is the same Buffer in each, and no page lists it twice. */
   parts(): Buffer[][] {
     const passages = new Map<Chunk, Buffer>();
     return this.pages.map(({ bytes, pieces }) => {
