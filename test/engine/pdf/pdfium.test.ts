@@ -1,6 +1,6 @@
 import { linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { beforeEach, describe, expect, test, vi } from "vitest";
 import { LazyBytes } from "../../../lib/engine/bytes.ts";
 import { locatePrograms } from "../../../lib/engine/programs/locate.ts";
 import { drawPage } from "../../../lib/engine/programs/pdfium/draw.ts";
@@ -17,7 +17,8 @@ const middleOf = (rgba) => [...rgba.subarray(4 * (50 * SIDE + 50)).subarray(0, 3
 const filled = (colour) => pdfWith((pdf) => pdf.page(`${colour} rg 0 0 999 999 re f`));
 const hasNative = programs.pdfium !== undefined;
 
-afterEach(endRun);
+// Other tests in this process draw without ending their runs.
+beforeEach(endRun);
 
 describe.each([["WebAssembly", undefined], ...(hasNative ? [["native", programs.pdfium]] : [])])(
   "the %s build",
@@ -47,6 +48,19 @@ describe.each([["WebAssembly", undefined], ...(hasNative ? [["native", programs.
         [0, 255, 0],
         [1, 1],
       ]);
+    });
+
+    test("draws a font that is not embedded in the same way, whatever earlier runs drew", async () => {
+      const withFont = (entries) =>
+        pdfWith((pdf) => pdf.page(line("Total", "/F 60"), `/Font << /F << /Subtype /TrueType ${entries} >> >>`));
+      const drawnAlone = async (entries) => {
+        const rgba = drawn(await keptOpen(1, withFont(entries), native));
+        endRun();
+        return Buffer.from(rgba);
+      };
+      const first = await drawnAlone("/BaseFont /Plain");
+      await drawnAlone(`/BaseFont /Heavy-Bold /FirstChar 0 /LastChar 127 /Widths [${"900 ".repeat(128)}]`);
+      expect((await drawnAlone("/BaseFont /Plain")).equals(first)).toBe(true);
     });
 
     test("draws a form field's appearance", async () => {

@@ -4,7 +4,7 @@ import { runEvents } from "../../second-thread.ts";
 import type { NativePdfium } from "../locate.ts";
 import { PdfiumDocument } from "./document.ts";
 import type { DrawingApi, Library } from "./library.ts";
-import { nativeLibrary } from "./native.ts";
+import { type NativeLibrary, nativeLibrary } from "./native.ts";
 import { startLibrary } from "./webassembly.ts";
 
 /** An input, and the result that is compared with it. */
@@ -14,10 +14,13 @@ const MOST_OPEN = 2;
 const opened = new Map<number, PdfiumDocument<DrawingApi> | undefined>();
 /** The run's documents share one WebAssembly instance. That saves starting another, but a crash ends them all. */
 let instance: Library | undefined;
+let usedNative: NativeLibrary | undefined;
 
 runEvents.on("ended", () => {
   for (const id of opened.keys()) close(id);
-  instance = undefined;
+  // PDFium reshapes its stand-in fonts as it draws, so one run would otherwise change the letters of the next.
+  usedNative?.restart();
+  [instance, usedNative] = [undefined, undefined];
 });
 
 /** Good until the next call. Undefined if PDFium cannot open it. A document that has crashed is opened again. */
@@ -25,7 +28,8 @@ export async function keptOpen(id: number, bytes: Uint8Array | LazyBytes, native
   let document = opened.get(id);
   if (!opened.delete(id) || document?.isUsable === false) {
     for (const oldest of [...opened.keys()].slice(0, 1 - MOST_OPEN)) close(oldest);
-    document = PdfiumDocument.openIn(native ? nativeLibrary(native) : await soundInstance(), bytes);
+    if (native) usedNative = nativeLibrary(native);
+    document = PdfiumDocument.openIn((native && usedNative) ?? (await soundInstance()), bytes);
   }
   opened.set(id, document);
   return document;

@@ -34,10 +34,15 @@ const SIGNATURES: Record<keyof DrawingApi, [string, ...string[]]> = {
 };
 const CONFIG_VERSION = 2;
 
-const loaded = new Map<string, Library<DrawingApi>>();
+export interface NativeLibrary extends Library<DrawingApi> {
+  /** Drops all that PDFium has cached. No document may be open. */
+  restart(): void;
+}
+
+const loaded = new Map<string, NativeLibrary>();
 
 /** This thread's own copy of the library, which stays loaded while the thread lives. Throws if it cannot be loaded. */
-export function nativeLibrary({ forMainThread, forSecondThread }: NativePdfium): Library<DrawingApi> {
+export function nativeLibrary({ forMainThread, forSecondThread }: NativePdfium): NativeLibrary {
   const path = isMainThread ? forMainThread : forSecondThread;
   const library = loaded.get(path) ?? load(path);
   loaded.set(path, library);
@@ -53,7 +58,7 @@ export function canLoad(native: NativePdfium): boolean {
   }
 }
 
-function load(path: string): Library<DrawingApi> {
+function load(path: string): NativeLibrary {
   const koffi: typeof import("koffi") = createRequire(import.meta.url)("koffi");
   const file = koffi.load(path);
   const functions = Object.entries(SIGNATURES).map(([name, [result, ...values]]) => [
@@ -77,6 +82,14 @@ function load(path: string): Library<DrawingApi> {
   };
   // An FPDF_LIBRARY_CONFIG with an empty list of font folders, so that a page looks the same on every machine.
   const config = newStruct(library, [CONFIG_VERSION, newStruct(library, [0]), 0, 0]);
-  file.func("FPDF_InitLibraryWithConfig", "void", [POINTER])(config);
-  return library;
+  const start = file.func("FPDF_InitLibraryWithConfig", "void", [POINTER]);
+  const stop = file.func("FPDF_DestroyLibrary", "void", []);
+  start(config);
+  return {
+    ...library,
+    restart() {
+      stop();
+      start(config);
+    },
+  };
 }
