@@ -1,5 +1,5 @@
 // Bytes that need not be in memory. A small file is a Buffer, and a large one is read piece by piece as it is needed.
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { MB } from "../contract/ceilings.ts";
 import { runEvents } from "./second-thread.ts";
 
@@ -135,11 +135,12 @@ export function* chunksIn(bytes: Bytes): Iterable<Buffer> {
 const lazyDigests = new WeakMap<LazyBytes, Buffer>();
 
 export function sha256Of(bytes: Bytes): Buffer {
-  const known = bytes instanceof LazyBytes && lazyDigests.get(bytes);
+  if (!(bytes instanceof LazyBytes)) return hash("sha256", bytes, "buffer");
+  const known = lazyDigests.get(bytes);
   if (known) return known;
-  const hash = createHash("sha256");
-  for (const chunk of chunksIn(bytes)) hash.update(chunk);
-  const digest = hash.digest();
-  if (bytes instanceof LazyBytes) lazyDigests.set(bytes, digest);
+  const running = createHash("sha256");
+  for (const chunk of chunksIn(bytes)) running.update(chunk);
+  const digest = running.digest();
+  lazyDigests.set(bytes, digest);
   return digest;
 }

@@ -1,7 +1,7 @@
-import { hash } from "node:crypto";
 import { promisify } from "node:util";
 import { deflate, deflateSync } from "node:zlib";
 import { MB } from "../../../contract/ceilings.ts";
+import { sha256Of } from "../../bytes.ts";
 import { onEitherThread } from "../../second-thread.ts";
 import { deflateHard, TOO_SHORT } from "./deflate-hard.ts";
 
@@ -26,7 +26,7 @@ const asBuffer = ({ buffer, byteOffset, length }: Uint8Array) => Buffer.from(buf
 const deflatedHard = onEitherThread<Uint8Array, Uint8Array>("deflateHard", (data) => deflateHard(asBuffer(data)));
 /** `data` is copied: it may be a view of a whole file, all of which would be sent to the other thread. */
 const queuedHard = (data: Buffer) => deflatedHard(new Uint8Array(data));
-const keyOf = (data: Buffer) => hash("sha256", data, "base64");
+const keyOf = (data: Buffer) => sha256Of(data).toString("latin1");
 
 /** Deflates for one task. `now` and `soon` use `deflateHard` while the budget lasts, and `soon` caches by content. */
 export class Deflater {

@@ -96,10 +96,8 @@ export class ContentWriter {
   }
 
   private digits(whole: number): void {
-    for (let power = 1; power <= whole || power === 1; power *= 10) this.length++;
-    let at = this.length;
-    for (let rest = whole; rest > 0 || at === this.length; rest = (rest / 10) | 0)
-      this.bytes[--at] = ZERO + (rest % 10);
+    if (whole > 9) this.digits((whole / 10) | 0);
+    this.byte(ZERO + (whole % 10));
   }
 
   private string(string: Buffer, opens: boolean, closes: boolean): void {

@@ -1,5 +1,5 @@
 import type { Note } from "../../../contract/notes.ts";
-import { type Dict, isDict, reachable } from "../file/objects.ts";
+import { type Dict, dictsUnder } from "../file/objects.ts";
 import type { OpenPdf } from "../pages/open.ts";
 import { ownPages } from "./page-tree.ts";
 
@@ -20,7 +20,7 @@ export function inputOf(pdf: OpenPdf, title: string, offset: number): Input {
   const { document } = pdf;
   const { catalog } = document;
   const pages = ownPages(catalog, pdf.pages);
-  const dicts = reachable([catalog, ...pages.map(({ dict }) => dict)]).filter(isDict);
+  const dicts = dictsUnder([catalog, ...pages.map(({ dict }) => dict)]);
   const actions = new Map<string, Dict[]>();
   for (const dict of dicts) {
     const type = dict.name("S");

@@ -28,14 +28,17 @@ export async function keptOpen(id: number, bytes: Uint8Array | LazyBytes, native
   let document = opened.get(id);
   if (!opened.delete(id) || document?.isUsable === false) {
     for (const oldest of [...opened.keys()].slice(0, 1 - MOST_OPEN)) close(oldest);
-    if (native) usedNative = nativeLibrary(native);
-    document = PdfiumDocument.openIn((native && usedNative) ?? (await soundInstance()), bytes);
+    document = PdfiumDocument.openIn(await libraryFor(native), bytes);
   }
   opened.set(id, document);
   return document;
 }
 
-async function soundInstance(): Promise<Library<DrawingApi>> {
+async function libraryFor(native: NativePdfium | undefined): Promise<Library<DrawingApi>> {
+  if (native) {
+    usedNative = nativeLibrary(native);
+    return usedNative;
+  }
   if (!instance?.isUsable) instance = await startLibrary();
   return instance;
 }

@@ -1,7 +1,7 @@
 // Slides repeat their template on every page, and a slide that builds up repeats the one before. Deflate cannot see
 // across pages. But a page's content may be a list of streams, so a long passage can be one stream that many pages list.
-import { hash } from "node:crypto";
 import { crc32, deflateSync } from "node:zlib";
+import { sha256Of } from "../../../bytes.ts";
 
 /** About one place in this many, where a cut is allowed, ends a chunk. */
 const CUTS_PER_CHUNK = 4;
@@ -78,7 +78,7 @@ function piecesOf({ bytes, cuts }: Content, page: number, chunks: Map<string, Ch
   for (const end of [...cuts.filter((at) => at < bytes.length), bytes.length]) {
     const start = last?.end ?? 0;
     if (end < bytes.length && (end - start < LEAST_CHUNK_BYTES || !isChunkEnd(end))) continue;
-    const key = hash("sha256", bytes.subarray(start, end), "base64");
+    const key = sha256Of(bytes.subarray(start, end)).toString("latin1");
     const chunk = chunks.get(key) ?? { pages: 0, lastPage: -1 };
     chunks.set(key, chunk);
     if (chunk.lastPage !== page) chunk.pages++;
