@@ -141,8 +141,8 @@ export function startSandbox(setup: SandboxSetup): Sandbox {
 
   function stop(why: unknown) {
     // A program that has only just started may not have been reported yet, and a killed sandbox never will report it.
-    if (alive && child.exitCode === null && !child.signalCode)
-      for (const pid of childrenOf(child.pid)) programs.add(pid);
+    // Frozen first, so that it starts no other meanwhile.
+    if (alive && child.kill("SIGSTOP")) for (const pid of childrenOf(child.pid)) killStarting(pid);
     alive = false;
     child.kill("SIGKILL");
     programs.forEach(killGroup);
@@ -186,6 +186,16 @@ export function startSandbox(setup: SandboxSetup): Sandbox {
       return ended;
     },
   };
+}
+
+/** A program that has only just been forked has no process group of its own yet. */
+function killStarting(pid: number): void {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
+  killGroup(pid);
 }
 
 /** None where there is no /proc. */
