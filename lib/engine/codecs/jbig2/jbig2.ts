@@ -10,7 +10,7 @@ const REGION_FLAGS = 0x08;
 const USUAL_ADAPTIVE_PIXELS = Buffer.from(Int8Array.of(3, -1, -3, -1, 2, -2, -2, -2).buffer);
 
 /** A `JBIG2Decode` stream for rows of one-bit samples. */
-export function encodeJbig2(rows: Buffer, { width, height }: Size): Buffer {
+export function encodeJbig2(rows: Uint8Array, { width, height }: Size): Buffer {
   const size = [long(width), long(height), long(0), long(0)];
   const page = Buffer.concat([...size, Buffer.of(LOSSLESS_PAGE, 0, 0)]);
   const pixels = codeGenericRegion(rows, width, height);

@@ -15,8 +15,11 @@ export { addBlockScores, averageSquares, largestSketchGap } from "./pixels/compa
 export { blurAcross, sumCells, toLab, windowLosses, worstPatch, writeLabTables } from "./pixels/distortion";
 export { filterRows } from "./pixels/png-filters";
 export { surveyCells } from "./scans/cells";
-export { composeLayers, inkLayer, paperLayer } from "./scans/colours";
+export { inkCover } from "./scans/cover";
 export { findLostDots, findMovedSpots, growToMarks } from "./scans/faults";
-export { inkMask, measureInkiness } from "./scans/ink-mask";
+export { composeLayers, inkLayer } from "./scans/ink";
+export { inkMask } from "./scans/ink-mask";
+export { measureInkiness } from "./scans/inkiness";
 export { extremesWithin } from "./scans/morphology";
+export { paperLayer } from "./scans/paper";
 export { hasPhotoOnPage } from "./scans/photos";

@@ -1,4 +1,4 @@
-import { addressOf, Bytes, Floats, toBytes, unset, zeros } from "../arrays";
+import { addressOf, Bytes, cleared, Floats, toBytes, unset } from "../arrays";
 
 /** A grey or RGB picture that is known only in part. */
 export class Weighted {
@@ -8,19 +8,29 @@ export class Weighted {
   /** Four floats for each pixel: its channels times its weight, and lastly that weight. */
   private readonly sums: Floats;
 
+  /** Every pixel must be `set`, or the whole `cleared`. */
   constructor(width: i32, height: i32, channels: i32) {
     this.width = width;
     this.height = height;
     this.channels = channels;
-    this.sums = zeros<f32>(4 * width * height);
+    this.sums = unset<f32>(4 * width * height);
   }
 
   at(pixel: i32): v128 {
     return v128.load(addressOf(this.sums, 4 * pixel));
   }
 
+  set(pixel: i32, sums: v128): void {
+    v128.store(addressOf(this.sums, 4 * pixel), sums);
+  }
+
   add(pixel: i32, sums: v128): void {
-    v128.store(addressOf(this.sums, 4 * pixel), f32x4.add(this.at(pixel), sums));
+    this.set(pixel, f32x4.add(this.at(pixel), sums));
+  }
+
+  cleared(): Weighted {
+    cleared(this.sums);
+    return this;
   }
 }
 
@@ -42,32 +52,46 @@ export function filled(known: Weighted, tolerance: f64, pull: f64, wanted: Bytes
     store<i32>(addressOf(samples, 0), toBytes(f32x4.div(known.at(0), weightOf(known.at(0)))));
     return samples;
   }
-  const half = halved(known);
-  const coarse = filled(half, tolerance, pull);
-  const inChannels = i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(channels));
-  const perEnergy = f32x4.splat(f32(1 / (channels * tolerance * tolerance)));
-  const one = f32x4.splat(1);
-  for (let y = 0, pixel = 0; y < known.height; y++) {
-    const nearRow = (y >> 1) * half.width * channels;
-    const farRow = secondNearest(y, half.height) * half.width * channels;
-    for (let x = 0; x < width; x++, pixel++) {
-      if (wanted && !wanted[pixel]) continue;
-      const near = (x >> 1) * channels;
-      const far = secondNearest(x, half.width) * channels;
-      const inNearRow = threeToOne(pixelAt(coarse, nearRow + near), pixelAt(coarse, nearRow + far));
-      const inFarRow = threeToOne(pixelAt(coarse, farRow + near), pixelAt(coarse, farRow + far));
-      const around = f32x4.mul(f32x4.convert_i32x4_s(threeToOne(inNearRow, inFarRow)), f32x4.splat(1.0 / 16));
-      const own = known.at(pixel);
-      const weight = weightOf(own);
-      const gap = v128.and(f32x4.sub(f32x4.div(own, f32x4.pmax(weight, f32x4.splat(1e-20))), around), inChannels);
-      const excess = f32x4.pmax(f32x4.mul(f32x4.mul(energyOf(gap), weight), perEnergy), one);
-      // (1 - 1 / excess) * weight / (weight + pull), which is 0 if the gap is within the tolerance.
-      const pulled = f32x4.mul(excess, f32x4.add(weight, f32x4.splat(f32(pull))));
-      const kept = f32x4.div(f32x4.mul(f32x4.sub(excess, one), weight), pulled);
-      store<i32>(addressOf(samples, pixel * channels), toBytes(f32x4.add(around, f32x4.mul(kept, gap))));
-    }
-  }
+  const coarse = filled(halved(known), tolerance, pull);
+  const perEnergy = f32(1 / (channels * tolerance * tolerance));
+  for (let y = 0; y < known.height; y++) fillRow(known, y, coarse, perEnergy, f32(pull), wanted, samples);
   return samples;
+}
+
+function fillRow(
+  known: Weighted,
+  y: i32,
+  coarse: Bytes,
+  perEnergy: f32,
+  pull: f32,
+  wanted: Bytes | null,
+  to: Bytes,
+): void {
+  const width = known.width;
+  const channels = known.channels;
+  const halfWidth = (width + 1) >> 1;
+  const nearRow = (y >> 1) * halfWidth * channels;
+  const farRow = secondNearest(y, (known.height + 1) >> 1) * halfWidth * channels;
+  const inChannels = i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(channels));
+  const one = f32x4.splat(1);
+  for (let x = 0, pixel = y * width; x < width; x++, pixel++) {
+    if (wanted && !wanted[pixel]) continue;
+    const near = (x >> 1) * channels;
+    const far = secondNearest(x, halfWidth) * channels;
+    const inNearRow = threeToOne(pixelAt(coarse, nearRow + near), pixelAt(coarse, nearRow + far));
+    const inFarRow = threeToOne(pixelAt(coarse, farRow + near), pixelAt(coarse, farRow + far));
+    let colour = f32x4.mul(f32x4.convert_i32x4_s(threeToOne(inNearRow, inFarRow)), f32x4.splat(1.0 / 16));
+    const own = known.at(pixel);
+    const weight = weightOf(own);
+    // How far the pixel is from its surroundings, times its weight.
+    const gap = v128.and(f32x4.sub(own, f32x4.mul(colour, weight)), inChannels);
+    const energy = f32x4.mul(energyOf(gap), f32x4.splat(perEnergy));
+    if (f32x4.extract_lane(energy, 0) > f32x4.extract_lane(weight, 0)) {
+      const kept = f32x4.div(f32x4.sub(one, f32x4.div(weight, energy)), f32x4.add(weight, f32x4.splat(pull)));
+      colour = f32x4.add(colour, f32x4.mul(kept, gap));
+    }
+    store<i32>(addressOf(to, pixel * channels), toBytes(colour));
+  }
 }
 
 function weightOf(sums: v128): v128 {
@@ -91,8 +115,19 @@ function secondNearest(position: i32, coarseLength: i32): i32 {
 
 function halved(known: Weighted): Weighted {
   const half = new Weighted((known.width + 1) >> 1, (known.height + 1) >> 1, known.channels);
-  for (let y = 0, pixel = 0; y < known.height; y++) {
-    for (let x = 0; x < known.width; x++, pixel++) half.add((y >> 1) * half.width + (x >> 1), known.at(pixel));
-  }
+  for (let y = 0; y < half.height; y++) halveRow(known, y, half);
   return half;
+}
+
+function halveRow(known: Weighted, y: i32, half: Weighted): void {
+  const width = known.width;
+  const hasLower = 2 * y + 1 < known.height;
+  for (let x = 0, from = 2 * y * width, to = y * half.width; x < width; x += 2, from += 2, to++) {
+    const upper = pairAt(known, from, x + 1 < width);
+    half.set(to, hasLower ? f32x4.add(upper, pairAt(known, from + width, x + 1 < width)) : upper);
+  }
+}
+
+function pairAt(known: Weighted, pixel: i32, hasSecond: bool): v128 {
+  return hasSecond ? f32x4.add(known.at(pixel), known.at(pixel + 1)) : known.at(pixel);
 }

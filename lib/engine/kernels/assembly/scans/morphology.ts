@@ -13,19 +13,31 @@ export function eroded(plane: Plane, radius: i32): Plane {
 }
 
 export function extremesWithin(values: Bytes, width: i32, radius: i32, isGreatest: bool): Bytes {
-  const height = values.length / width;
+  const plane = new Plane(values, width);
   const result = unset<u8>(values.length);
-  // The extremes down each column, with the first and the last repeated on their sides.
-  const columns = unset<u8>(width + 2 * radius);
-  const inner = addressOf(columns, radius);
-  for (let y = 0; y < height; y++) {
-    const top = max(0, y - radius);
-    combine(addressOf(values, top * width), width, min(height - 1, y + radius) - top + 1, inner, width, isGreatest);
-    memory.fill(inner - radius, columns[radius], radius);
-    memory.fill(inner + width, columns[radius + width - 1], radius);
-    combine(inner - radius, 1, 2 * radius + 1, addressOf(result, y * width), width, isGreatest);
-  }
+  const spare = unset<u8>(width + 2 * radius);
+  for (let y = 0; y < plane.height; y++)
+    extremesInRow(plane, y, radius, isGreatest, spare, addressOf(result, y * width));
   return result;
+}
+
+/** One row of `extremesWithin`. `spare` must have room for the row and twice the radius. */
+export function extremesInRow(plane: Plane, y: i32, radius: i32, isGreatest: bool, spare: Bytes, to: usize): void {
+  const width = plane.width;
+  const top = max(0, y - radius);
+  // The extremes down each column, with the first and the last repeated on their sides.
+  const inner = addressOf(spare, radius);
+  combine(
+    addressOf(plane.data, top * width),
+    width,
+    min(plane.height - 1, y + radius) - top + 1,
+    inner,
+    width,
+    isGreatest,
+  );
+  memory.fill(inner - radius, spare[radius], radius);
+  memory.fill(inner + width, spare[radius + width - 1], radius);
+  combine(inner - radius, 1, 2 * radius + 1, to, width, isGreatest);
 }
 
 /** The extreme of each square of `side` pixels. */

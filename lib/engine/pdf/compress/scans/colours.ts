@@ -19,9 +19,9 @@ export function inkOf(view: Raster, paper: Raster, cover: Plane, { width, height
   return { width, height, channels: view.channels, data: Buffer.from(samples.buffer) };
 }
 
-/** Composites the layers as a viewer would. All three arguments must have the same size. */
+/** Composites the layers as a viewer would. `cover` is the mask at the size of `paper`. */
 export function composed(paper: Raster, ink: Raster, cover: Plane): Raster {
   const data = Buffer.from(paper.data);
-  composeLayers(data, ink.data, cover.data);
+  composeLayers(data, cover.data, paper.width, ink.data, ink.width);
   return { ...paper, data };
 }

@@ -1,4 +1,3 @@
-import { encodeJbig2 } from "../../../codecs/jbig2/jbig2.ts";
 import { hasPhotoOnPage } from "../../../kernels/compiled.ts";
 import { scaled } from "../../../pixels/picture.ts";
 import { decodeJpeg } from "../images/load.ts";
@@ -8,11 +7,12 @@ import { type Cells, cellsOf, withoutInk } from "./cells.ts";
 import { composed, inkOf, paperOf } from "./colours.ts";
 import { type Dot, lostDots, withDots } from "./faint-dots.ts";
 import { faultsIn, marksUnder } from "./faults.ts";
-import { coverOf, inkinessOf, maskOf } from "./ink-mask.ts";
+import { inkinessOf, maskOf } from "./ink-mask.ts";
 import { layerJpeg } from "./layer-jpeg.ts";
 import type { Layers } from "./layers.ts";
 import { brightnessOf, countSet, type Plane } from "./plane.ts";
 import { type LayerSettings, layerSettingsAt } from "./settings.ts";
+import { codedMask, coverOf } from "./stencil.ts";
 
 /** Layering is abandoned if more than this share of the page must move from the mask to the paper. */
 const MOST_MOVED_TO_PAPER = 0.2;
@@ -51,8 +51,7 @@ export async function splitScan(scan: Raster, dpi: number, level: number): Promi
     faults = [...faults, ...attempt.faults];
   }
   const { mask, paper, ink } = attempt;
-  const data = encodeJbig2(mask.rows, mask);
-  return { mask: { width: mask.width, height: mask.height, data }, paper, ink, channels: scan.channels };
+  return { mask: await codedMask(mask), paper, ink, channels: scan.channels };
 }
 
 /** Rounds the scale to a whole number if that is close, or if a fraction would cause moiré with a halftone. */
@@ -64,7 +63,7 @@ function maskScale(wanted: number, { hasHalftone }: Cells): number {
 async function split({ scan, dpi, brightness, view, settings }: Subject, cells: Cells, paperDpi: number) {
   const sizeAt = (wanted: number) => scaled(scan, wanted / dpi);
   const inkiness = inkinessOf(brightness, cells, dpi);
-  const mask = maskOf(inkiness, cells, scaled(scan, maskScale(settings.maskDpi / dpi, cells)), settings.doubt);
+  const mask = maskOf(inkiness, scaled(scan, maskScale(settings.maskDpi / dpi, cells)), settings.doubt);
 
   const paperSize = sizeAt(Math.min(dpi, paperDpi));
   const coarseScan = async () => (isSameSize(paperSize, view) ? view : resized(scan, paperSize));
@@ -75,21 +74,25 @@ async function split({ scan, dpi, brightness, view, settings }: Subject, cells: 
   // Finer pixels average each other's errors out, so they can take larger steps.
   const paperStep = settings.paperStep * Math.max(1, Math.min(dpi, paperDpi) / settings.paperDpi);
 
-  const coloured = async (dots: Dot[]) => {
-    const paper = await layerJpeg("paper", withDots(barePaper, dots, view), paperStep);
-    const shownPaper = await decodeJpeg(paper.data, view, scan.channels);
-    const colours = inkOf(view, shownPaper, cover, sizeAt(settings.inkDpi), settings.inkTolerance);
-    const ink = await layerJpeg("ink", colours, settings.inkStep);
-    const shown = composed(shownPaper, await decodeJpeg(ink.data, view, scan.channels), cover);
-    return { paper, ink, shown, lost: lostDots(shown, view, cover, cells.faintest) };
+  const paperWith = async (dots: Dot[]) => {
+    const coded = await layerJpeg("paper", withDots(barePaper, dots, view), paperStep);
+    return { coded, shown: await decodeJpeg(coded.data, view, scan.channels) };
   };
+  let paper = await paperWith([]);
+  const colours = inkOf(view, paper.shown, cover, sizeAt(settings.inkDpi), settings.inkTolerance);
+  const ink = await layerJpeg("ink", colours, settings.inkStep);
+  const shownInk = await decodeJpeg(ink.data, ink, scan.channels);
+
+  let shown = composed(paper.shown, shownInk, cover);
+  let lost = lostDots(shown, view, cover, cells.faintest);
   const dots: Dot[] = [];
-  let layers = await coloured(dots);
+  // The dots lie beside the ink, so its colours need not change with them.
   for (const emphasis of DOT_EMPHASES) {
-    if (layers.lost.length === 0) break;
-    for (const dot of layers.lost) dots.push({ ...dot, depth: emphasis * dot.depth });
-    layers = await coloured(dots);
+    if (lost.length === 0) break;
+    for (const dot of lost) dots.push({ ...dot, depth: emphasis * dot.depth });
+    paper = await paperWith(dots);
+    shown = composed(paper.shown, shownInk, cover);
+    lost = lostDots(shown, view, cover, cells.faintest);
   }
-  const { paper, ink, shown, lost } = layers;
-  return { mask, paper, ink, faults: [...faultsIn(shown, view, cover, settings), ...lost] };
+  return { mask, paper: paper.coded, ink, faults: [...faultsIn(shown, view, cover, settings), ...lost] };
 }
