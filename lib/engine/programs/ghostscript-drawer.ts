@@ -40,6 +40,7 @@ export class GhostscriptDrawer {
   private readonly mark = randomUUID();
   private readonly exited: Promise<void>;
   private drawn = 0;
+  /** Set while Ghostscript may be at work. */
   private finish?: (isDone: boolean) => void;
 
   constructor(gs: string) {
@@ -76,6 +77,7 @@ export class GhostscriptDrawer {
       this.finish = resolve;
     });
     clearTimeout(timer);
+    if (isDone) this.finish = undefined;
     const tiffs = isDone ? this.takePages() : undefined;
     rmSync(join(this.folder, name), { force: true });
     if (tiffs?.length === indices.length) return tiffs;
@@ -84,10 +86,11 @@ export class GhostscriptDrawer {
     return undefined;
   }
 
-  /** Must be called. Resolves once Ghostscript has exited. */
+  /** Must be called. Resolves once Ghostscript is killed and can write no more files. */
   async end(): Promise<void> {
     this.stop.abort();
-    await this.exited;
+    // One that waits for a command writes nothing, and its exit takes as long as drawing a small page.
+    if (this.finish) await this.exited;
     removeFolder(this.folder);
   }
 
