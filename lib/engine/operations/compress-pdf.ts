@@ -13,6 +13,7 @@ import { notesOnInput, notesOnResult, SIGNED } from "../pdf/compress/notes.ts";
 import { QpdfCopy } from "../pdf/compress/proof/qpdf-copy.ts";
 import { fitToTarget } from "../pdf/compress/target.ts";
 import { hasUsageRights, isSigned } from "../pdf/file/signatures.ts";
+import { compileHarfBuzz } from "../pdf/fonts/harfbuzz.ts";
 import { unrepairedNotes } from "../pdf/pages/damage.ts";
 import { openPdf } from "../pdf/pages/open.ts";
 import type { OperationContext, Produced } from "../work-context.ts";
@@ -32,6 +33,7 @@ const PASSWORD_KEPT: Note = {
 export const compressPdf: OperationModule<"compress-pdf"> = {
   async *run([file], options, context) {
     const bytes = fileBytes(file.path);
+    compileHarfBuzz();
     // The proof will want this, and the second core is idle while the file is parsed.
     const copy = new QpdfCopy(bytes, context);
     yield await compressed(bytes, copy, options, context).finally(() => copy.end());

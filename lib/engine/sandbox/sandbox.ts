@@ -5,6 +5,7 @@ import { MB } from "../../contract/ceilings.ts";
 import { ServiceError } from "../../contract/errors.ts";
 import { counted } from "../../contract/wording.ts";
 import { killGroup } from "../programs/run-program.ts";
+import { ONLY_DYNAMIC_TIERING } from "../unoptimised-module.ts";
 import type { Assignment, Report, Update } from "./messages.ts";
 import { startWatchdog } from "./watchdog.ts";
 
@@ -57,6 +58,7 @@ const V8_TUNING = process.versions.node.startsWith("20.")
       "--interrupt-budget=700000",
       "--max-inlined-bytecode-size-cumulative=300",
       "--wasm-tiering-budget=20000000",
+      ONLY_DYNAMIC_TIERING,
       "--initial-old-space-size=64",
     ]
   : [];

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { MB } from "../../../contract/ceilings.ts";
+import { unoptimisedModule } from "../../unoptimised-module.ts";
 import { Unreadable } from "../file/faults.ts";
 
 // From hb-subset.h.
@@ -27,11 +28,19 @@ const MAX_KEPT_MEMORY = 96 * MB;
 let compiled: WebAssembly.Module | undefined;
 let spare: Library | undefined;
 
-function instantiate(): Library {
-  compiled ??= new WebAssembly.Module(
+/**
+ * One of HarfBuzz's functions is so large that optimising it takes longer than subsetting hundreds of fonts. To prevent
+ * that, call this before the second thread gets work.
+ */
+export function compileHarfBuzz(): WebAssembly.Module {
+  compiled ??= unoptimisedModule(
     readFileSync(createRequire(import.meta.url).resolve("harfbuzzjs/dist/harfbuzz-subset.wasm")),
   );
-  const hb = new WebAssembly.Instance(compiled).exports as Library;
+  return compiled;
+}
+
+function instantiate(): Library {
+  const hb = new WebAssembly.Instance(compileHarfBuzz()).exports as Library;
   hb._initialize();
   return hb;
 }
