@@ -46,7 +46,7 @@ export async function editInPlace(
   const survey = hasLifted ? surveyed(pdf, context.deadline, pdf.survey.pagesRead).survey : pdf.survey;
   const changes: Change[] = hasLifted ? [{ kind: "image_repacked", isUncounted: true }] : [];
   const common = { ...context, document, pages, fidelity, deflater, standards: standardsOf(document), changes };
-  dropPrivateData(common);
+  dropPrivateData(common, given);
   const pass: Pass = {
     ...common,
     survey,
@@ -59,29 +59,27 @@ export async function editInPlace(
   };
 
   if (edits.includes("profiles")) dropProfiles(pass);
-  if (edits.includes("content")) dropUnusedResources(document, survey, pass.pinned);
+  if (edits.includes("content")) dropUnusedResources(given, survey, pass.pinned);
+  const kept = fontsBefore.size > 0 ? dictsUnder(document.trailer) : [];
   // Images run concurrently with the rest, since they are mostly native work. Modules are imported lazily: loading
   // sharp takes longer than compressing a small file.
   const images = async () => {
     const drawn = [...survey.images.keys()];
     const own = new Set(drawn.filter((image) => !shrunk?.has(image)));
+    const hasMasks = drawn.some((image) => image.has("SMask"));
     if (edits.includes("images") && own.size > 0) {
       const softMasks = new Set(drawn.map((image) => image.stream("SMask")));
       const { shrinkImages } = await import("./images/shrink-images.ts");
       for (const change of (await shrinkImages(pass, [...own], softMasks)).values()) changes.push(change);
     }
     // Not all of `own`: an opaque mask may have been dropped.
-    const left = own.size > 0 ? streamsUnder(document.trailer) : [];
-    await deflateStreams(
-      pass,
-      left.filter((stream) => own.has(stream)),
-    );
+    await deflateStreams(pass, hasMasks ? streamsUnder(document.trailer).filter((stream) => own.has(stream)) : own);
   };
   const theRest = async () => {
     if (edits.includes("fonts") && fontsBefore.size > 0)
-      await (await import("./fonts/shrink-fonts.ts")).shrinkFonts(pass);
+      await (await import("./fonts/shrink-fonts.ts")).shrinkFonts(pass, kept);
     // Deflate fonts first, while the budget for slow, thorough deflating lasts: they gain the most per byte.
-    const fonts = fontFilesIn(dictsUnder(document.trailer));
+    const fonts = fontFilesIn(kept);
     const contents = async () => {
       if (edits.includes("content")) await tightenContents(pass);
       const isLeft = (stream: Stream) => !survey.images.has(stream) && !shrunk?.has(stream) && !fonts.has(stream);
@@ -93,9 +91,10 @@ export async function editInPlace(
   const [, unshrunkFonts] = await Promise.all([images(), theRest()]);
   if (edits.includes("images")) shrunk?.apply(pass);
   const objectStreams = !pass.standards.isOld;
-  shortenStreamDictionaries(document.trailer, objectStreams);
+  const edited = dictsUnder(document.trailer);
+  shortenStreamDictionaries(edited.filter(isStream), objectStreams);
   mergeEqual(document.trailer);
-  inlineSmallObjects(document.trailer, objectStreams);
+  inlineSmallObjects(edited, objectStreams);
 
   // JBIG2 came with PDF 1.4.
   const version = document.version < "1.4" && !pass.standards.isOldPrint ? "1.4" : document.version;

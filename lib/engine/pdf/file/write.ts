@@ -77,18 +77,17 @@ function indirectObjects(trailer: Dict): Container[] {
   const containers = reachable(trailer);
   const depths = new Map<Container, number>();
   const numbered = new Set<Container>();
+  const fileId = trailer.get("ID");
   const isShort = (child: Container) =>
     Array.isArray(child) && child.length <= SHORT_ARRAY && child.every((item) => typeof item === "number");
   for (const container of containers) {
     const depth = numbered.has(container) ? 1 : (depths.get(container) ?? 0) + 1;
     for (const child of container.values()) {
-      if (!isContainer(child) || child === trailer.get("ID") || (isShort(child) && container !== trailer)) continue;
+      if (!isContainer(child) || child === fileId || (isShort(child) && container !== trailer)) continue;
       // MuPDF's cache mistakes one direct colour space for another.
       const needsNumber = child instanceof Dict ? child.indirect : isColourSpace(child);
-      if (needsNumber || depths.has(child) || depth > MAX_INLINE_DEPTH) {
-        numbered.add(child);
-      }
-      depths.set(child, depth);
+      if (needsNumber || depths.has(child) || depth > MAX_INLINE_DEPTH) numbered.add(child);
+      else depths.set(child, depth);
     }
   }
   return containers.filter((container) => numbered.has(container));

@@ -36,18 +36,22 @@ export function writeTables(tables: Tables): Buffer {
   const font = Buffer.alloc(sorted.reduce((sum, [, table]) => sum + padded(table), offset));
   font.write(tables.has("CFF ") ? "OTTO" : "\0\x01\0\0", "latin1");
   words(sorted.length, ...searchFields(sorted.length, RECORD)).copy(font, 4);
+  const directory = font.subarray(0, offset);
+  let total = 0;
   let adjustmentAt: number | undefined;
   for (const [index, [tag, table]] of sorted.entries()) {
     const at = HEADER + index * RECORD;
     table.copy(font, offset);
     if (tag === "head" && table.length >= 12) adjustmentAt = font.writeUInt32BE(0, offset + 8) - 4;
     font.write(tag, at, "latin1");
-    font.writeUInt32BE(checksum(font.subarray(offset, offset + padded(table))), at + 4);
+    const sum = checksum(font.subarray(offset, offset + padded(table)));
+    total += sum;
+    font.writeUInt32BE(sum, at + 4);
     font.writeUInt32BE(offset, at + 8);
     font.writeUInt32BE(table.length, at + 12);
     offset += padded(table);
   }
-  if (adjustmentAt) font.writeUInt32BE((0xb1b0afba - checksum(font)) >>> 0, adjustmentAt);
+  if (adjustmentAt) font.writeUInt32BE((0xb1b0afba - total - checksum(directory)) >>> 0, adjustmentAt);
   return font;
 }
 
@@ -62,7 +66,8 @@ export function words(...values: number[]): Buffer {
 }
 
 function checksum(bytes: Buffer): number {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let sum = 0;
-  for (let at = 0; at < bytes.length; at += 4) sum = (sum + bytes.readInt32BE(at)) | 0;
+  for (let at = 0, end = bytes.length; at < end; at += 4) sum = (sum + view.getInt32(at)) | 0;
   return sum >>> 0;
 }

@@ -21,6 +21,10 @@ const TOKENS_A_CHUNK = 768;
 const EVERY_LENGTH_UP_TO = 16;
 /** Costs are fixed-point integers, which add faster than floats. */
 const COST_OF_A_BIT = 16;
+/** A cost's low bits hold the length of its match, or 0 for a literal, so that the least cost names its choice. */
+const LENGTH_BITS: i32 = 9;
+const LENGTH_MASK: i32 = (1 << LENGTH_BITS) - 1;
+const EXTRA_BIT: i32 = COST_OF_A_BIT << LENGTH_BITS;
 /** Shorter data gets one more pass. */
 const SHORT = 16_384;
 
@@ -83,34 +87,39 @@ class PathFinder {
     const costToEnd = this.costToEnd;
     const costs = this.costs;
     const lengthCosts = this.lengthCosts;
-    for (let symbol = 0; symbol < SYMBOLS; symbol++) costs[symbol] = i32(COST_OF_A_BIT * f64(bits[symbol]) + 0.5);
+    for (let symbol = 0; symbol < SYMBOLS; symbol++)
+      costs[symbol] = i32(COST_OF_A_BIT * f64(bits[symbol]) + 0.5) << LENGTH_BITS;
     for (let length = MIN_MATCH; length <= MAX_MATCH; length++)
-      lengthCosts[length] = costs[lengthSymbol(length)] + COST_OF_A_BIT * lengthExtraBits(length);
+      lengthCosts[length] = costs[lengthSymbol(length)] + EXTRA_BIT * lengthExtraBits(length) + length;
 
     const size = to - from;
     const offset = from - this.matches.start;
     costToEnd[size] = 0;
-    for (let at = size - 1, least = 0; at >= 0; at--) {
-      let choice = i32(data[from + at]);
-      least += costs[choice];
+    for (let at = size - 1, next = 0; at >= 0; at--) {
+      // Relative to the next position's cost, since the costs to the end wrap around.
+      let least = costs[data[from + at]];
       let length = MIN_MATCH;
       for (let match = firsts[offset + at], last = firsts[offset + at + 1]; match < last; match++) {
         const distance = tokens[match] & 0xffff;
         const longest = min(tokens[match] >>> 16, size - at);
-        const distanceCost = costs[distanceSymbol(distance)] + COST_OF_A_BIT * distanceExtraBits(distance);
-        // `select` takes no branch, and so none is mispredicted.
-        for (; length <= longest; length++) {
-          length = select(longest, length, length > EVERY_LENGTH_UP_TO);
-          const cost = distanceCost + lengthCosts[length] + costToEnd[at + length];
-          choice = select(matchToken(length, distance), choice, cost < least);
-          least = min(least, cost);
-        }
+        const base = costs[distanceSymbol(distance)] + EXTRA_BIT * distanceExtraBits(distance) - next;
+        if (length > longest) continue;
+        least = min(least, base + lengthCosts[longest] + costToEnd[at + longest]);
+        for (const end = min(longest - 1, EVERY_LENGTH_UP_TO); length <= end; length++)
+          least = min(least, base + lengthCosts[length] + costToEnd[at + length]);
+        length = longest + 1;
       }
-      costToEnd[at] = least;
-      choices[at] = choice;
+      next += least & ~LENGTH_MASK;
+      costToEnd[at] = next;
+      choices[at] = least & LENGTH_MASK;
     }
     let count = 0;
-    for (let at = 0; at < size; at += tokenLength(choices[count++])) choices[count] = choices[at];
+    for (let at = 0; at < size; at += tokenLength(choices[count++])) {
+      const length = choices[at];
+      let match = firsts[offset + at];
+      while (length > 0 && tokens[match] >>> 16 < length) match++;
+      choices[count] = length > 0 ? matchToken(length, tokens[match] & 0xffff) : i32(data[from + at]);
+    }
     return count;
   }
 }

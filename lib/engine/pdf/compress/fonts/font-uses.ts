@@ -1,7 +1,7 @@
 import { hasIdentityCodes } from "../../content/font-survey.ts";
 import { Unreadable } from "../../file/faults.ts";
 import { decode } from "../../file/filters.ts";
-import { type Dict, dictsUnder } from "../../file/objects.ts";
+import type { Dict } from "../../file/objects.ts";
 import { type Demand, FILE_KEYS, type FontUse } from "../../fonts/font-use.ts";
 import { baseEncodingOf, readingsOf } from "../../fonts/glyph-names.ts";
 import type { Pass } from "../pass.ts";
@@ -10,13 +10,12 @@ import { namesForTyping } from "../structure/resources.ts";
 const ALL_CODES = new Set(Array(256).keys());
 const RICH_TEXT = 1 << 25;
 
-export function fontUses({ document, survey, pinned }: Pass): FontUse[] {
-  const dicts = dictsUnder(document.trailer);
-  const descendants = new Set(dicts.flatMap((dict) => dict.dicts("DescendantFonts")));
+/** `dicts` are all those of the document. */
+export function fontUses({ document, survey, pinned }: Pass, dicts: Dict[]): FontUse[] {
+  const candidates = dicts.filter((dict) => dict.has("DescendantFonts") || dict.has("FontDescriptor"));
+  const descendants = new Set(candidates.flatMap((dict) => dict.dicts("DescendantFonts")));
   const { typing, spare } = formFonts(dicts, document.catalog);
-  const fonts = dicts.filter(
-    (dict) => dict.has("DescendantFonts") || (dict.has("FontDescriptor") && !descendants.has(dict)),
-  );
+  const fonts = candidates.filter((dict) => dict.has("DescendantFonts") || !descendants.has(dict));
   return fonts.map((font) => {
     const leaf = font.dicts("DescendantFonts")[0] ?? font;
     const descriptor = leaf.dict("FontDescriptor");
@@ -38,7 +37,7 @@ function formFonts(dicts: Dict[], catalog: Dict) {
     catalog.get("NeedsRendering") === true ||
     dicts.some((dict) => dict.name("FT") === "Tx" && (dict.number("Ff") ?? 0) & RICH_TEXT);
   const [typing, spare] = [new Set<unknown>(), new Set<unknown>()];
-  for (const dict of dicts) {
+  for (const dict of dicts.filter((each) => each.has("Font") || each.has("DR"))) {
     for (const [name, font] of dict.dict("Font") ?? []) if (names.has(name)) typing.add(font);
     for (const font of dict.dict("DR")?.dict("Font")?.values() ?? []) (mayUseAny ? typing : spare).add(font);
   }

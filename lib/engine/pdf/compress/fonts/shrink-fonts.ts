@@ -24,8 +24,8 @@ import { demandOf, fontUses } from "./font-uses.ts";
 import { joinSubsets, type Program, type Subset } from "./join-subsets.ts";
 
 /** Subsets each embedded font to what its users need, turns Type 1 into CFF, and joins the subsets of one font. */
-export async function shrinkFonts(pass: Pass): Promise<void> {
-  const uses = fontUses(pass);
+export async function shrinkFonts(pass: Pass, dicts: Dict[]): Promise<void> {
+  const uses = fontUses(pass, dicts);
   const byFile = new Map<Stream, FontUse[]>();
   for (const use of uses) if (use.file) byFile.set(use.file, [...(byFile.get(use.file) ?? []), use]);
   const subsets: Subset[] = [];

@@ -3,7 +3,7 @@ import { sha256Of } from "../../../bytes.ts";
 import type { Survey } from "../../content/survey.ts";
 import { ifReadable } from "../../file/faults.ts";
 import { decode } from "../../file/filters.ts";
-import { type Dict, dictsUnder, isDict, isStream, type Value } from "../../file/objects.ts";
+import { type Container, type Dict, dictsUnder, isDict, isStream, type Value } from "../../file/objects.ts";
 import type { PdfDocument } from "../../file/read.ts";
 import { spell } from "../../file/syntax.ts";
 import { readToUnicode } from "../../fonts/to-unicode.ts";
@@ -29,14 +29,16 @@ export function inventoryOf(document: PdfDocument, pages: Page[], survey: Survey
   const dicts = dictsUnder(catalog);
   const pageNumbers = new Map<Value | undefined, number>(pages.map(({ dict }, index) => [dict, index + 1]));
   // Write a page as its page number, and any other dictionary as a placeholder that only shows its presence.
-  const brief = (value: Value | undefined) =>
-    spell(value ?? null, {
-      numberOf: (each) => pageNumbers.get(each) ?? (isDict(each) || !each.every(isFlat) ? 0 : undefined),
-    });
+  const briefly = {
+    numberOf: (each: Container) => pageNumbers.get(each) ?? (isDict(each) || !each.every(isFlat) ? 0 : undefined),
+  };
+  const brief = (value: Value | undefined) => (value === undefined ? "null" : spell(value, briefly));
   const entries = (dict: Dict | undefined, ...keys: string[]) => keys.map((key) => brief(dict?.get(key))).join();
   const target = (dict: Dict) => entries(dict, "Dest") + entries(dict.dict("A"), "S", "URI", "D");
   const annotation = (dict: Dict) => entries(dict, "Subtype", "Rect", "Contents", "F", "AS", "AP") + target(dict);
-  const attachments = dicts.flatMap((dict) => [...(dict.dict("EF")?.values() ?? [])].filter(isStream));
+  const attachments = dicts
+    .filter((dict) => dict.has("EF"))
+    .flatMap((dict) => [...(dict.dict("EF")?.values() ?? [])].filter(isStream));
   const structure = {
     pages: digest(pages.map(({ width, height, rotation }) => `${width} ${height} ${rotation}`)),
     features: FEATURES.filter((key) => catalog.has(key)).join() + (catalog.dict("AcroForm")?.has("XFA") ?? ""),
@@ -76,7 +78,12 @@ function digest(parts: string[]): string {
   return hash.digest("base64");
 }
 
-const digestOfSet = (parts: string[]) => digest(parts.sort());
+/** Equal parts are counted, not sorted one by one: thousands of tags have a few dozen descriptions. */
+function digestOfSet(parts: string[]): string {
+  const counts = new Map<string, number>();
+  for (const part of parts) counts.set(part, (counts.get(part) ?? 0) + 1);
+  return digest([...counts].map(([part, count]) => `${count} ${part}`).sort());
+}
 
 export const hasSameStructure = (before: Inventory, after: Inventory) =>
   Object.entries(before.structure).every(([aspect, value]) => after.structure[aspect] === value);

@@ -1,4 +1,4 @@
-import { type Dict, dictsUnder, isDict, Stream, type Value } from "../../file/objects.ts";
+import { type Dict, isDict, Stream, type Value } from "../../file/objects.ts";
 
 /** Entries whose dictionary the standard allows to be direct. */
 const MAY_BE_DIRECT = new Set(
@@ -9,13 +9,12 @@ const DIRECT_TYPES = new Set(["MCR", "OBJR", "ExtGState"]);
 /**
  * Lets the writer make these objects direct if they are used only once: being indirect often costs more than they do.
  */
-export function inlineSmallObjects(trailer: Dict, hasObjectStreams: boolean): void {
+export function inlineSmallObjects(dicts: Dict[], hasObjectStreams: boolean): void {
   const release = (value: Value) => {
     if (isDict(value) && !(value instanceof Stream) && value.name("Type") !== "Font" && !value.has("BaseFont")) {
       value.indirect = false;
     }
   };
-  const dicts = dictsUnder(trailer);
   for (const dict of dicts) {
     if (DIRECT_TYPES.has(dict.name("Type") ?? "")) release(dict);
     // A stream's dictionary is never deflated, so nothing is moved into it.

@@ -1,6 +1,6 @@
 import { ifReadable } from "../../file/faults.ts";
 import { decode } from "../../file/filters.ts";
-import { type Dict, dictsUnder, Stream } from "../../file/objects.ts";
+import { type Dict, Stream } from "../../file/objects.ts";
 import { isLossy } from "../fidelity.ts";
 import type { Pass } from "../pass.ts";
 
@@ -21,12 +21,12 @@ const EDITORS_PROPERTIES = [
 const FIGURE_SOURCE = ["PTEX.FileName", "PTEX.PageNumber", "PTEX.InfoDict"];
 
 /** Drops thumbnails and editors' data. Lossy modes also drop the XMP of individual images, fonts and forms. */
-export function dropPrivateData(pass: Omit<Pass, "survey" | "pinned" | "givenData">): void {
+export function dropPrivateData(pass: Omit<Pass, "survey" | "pinned" | "givenData">, dicts: Dict[]): void {
   const { document, pages, fidelity, changes } = pass;
   const drop = (dict: Dict, key: string) => dict.delete(key) && changes.push({ kind: "private_data_removed" });
   for (const { dict } of pages) drop(dict, "Thumb");
   const pageDicts = new Set(pages.map(({ dict }) => dict));
-  for (const dict of dictsUnder(document.trailer)) {
+  for (const dict of dicts) {
     const isPart = dict instanceof Stream || pageDicts.has(dict);
     if (isPart || dict === document.catalog) drop(dict, "PieceInfo");
     if (dict instanceof Stream && isLossy(fidelity)) for (const key of FIGURE_SOURCE) drop(dict, key);

@@ -14,6 +14,9 @@ import type { Pass } from "../pass.ts";
 
 const LARGE_PROFILE = 64 * 1024;
 
+const isProfiled = (space: Value): space is [string, Stream] =>
+  Array.isArray(space) && space[0] === "ICCBased" && isStream(space[1]);
+
 /** `DefaultRGB` or `DefaultCMYK` would remap the device colour space that replaces a dropped profile. */
 export const hasDefaultSpaces = (containers: Container[]) =>
   containers.some((each) => isDict(each) && (each.has("DefaultRGB") || each.has("DefaultCMYK")));
@@ -32,12 +35,12 @@ export function dropProfiles({ document, standards, fidelity, changes }: Pass): 
 
   const replacements = new Map<Stream, string | undefined>();
   const plain = (space: Value): Value => {
-    if (!Array.isArray(space) || space[0] !== "ICCBased" || !isStream(space[1])) return space;
+    if (!isProfiled(space)) return space;
     const profile = space[1];
     if (!replacements.has(profile)) replacements.set(profile, deviceSpaceFor(profile));
     return replacements.get(profile) ?? space;
   };
-  for (const container of containers) mapChildren(container, plain);
+  if (containers.some(isProfiled)) for (const container of containers) mapChildren(container, plain);
   if ([...replacements.values()].includes("DeviceCMYK")) removed();
   return [...replacements.values()].some(Boolean);
 }

@@ -1,6 +1,6 @@
 import { isBuiltInSpace } from "../../content/scope.ts";
 import type { Survey } from "../../content/survey.ts";
-import { type Container, Dict, dictsUnder, isContainer, isDict } from "../../file/objects.ts";
+import { type Container, Dict, isContainer, isDict } from "../../file/objects.ts";
 import type { PdfDocument } from "../../file/read.ts";
 
 const PRUNED = ["Font", "XObject", "ExtGState", "Pattern", "Shading", "ColorSpace"];
@@ -27,7 +27,7 @@ export function pinnedObjects({ trailer }: PdfDocument, survey: Survey): Set<Con
 /** The font names that fields and text annotations ask for in their default appearance. */
 export function namesForTyping(dicts: Dict[]): Set<string> {
   const names = new Set<string>();
-  for (const dict of dicts) {
+  for (const dict of dicts.filter((each) => each.has("DA"))) {
     for (const [, name = ""] of dict
       .bytes("DA")
       ?.toString("latin1")
@@ -39,10 +39,11 @@ export function namesForTyping(dicts: Dict[]): Set<string> {
 }
 
 /** Drops the resources that no content names. */
-export function dropUnusedResources({ trailer }: PdfDocument, survey: Survey, pinned: Set<Container>): void {
-  const dicts = dictsUnder(trailer);
+export function dropUnusedResources(dicts: Dict[], survey: Survey, pinned: Set<Container>): void {
   const typed = namesForTyping(dicts);
-  const defaults = new Set(dicts.flatMap((dict) => [...(dict.dict("DR")?.values() ?? [])]));
+  const defaults = new Set(
+    dicts.filter((dict) => dict.has("DR")).flatMap((dict) => [...(dict.dict("DR")?.values() ?? [])]),
+  );
   for (const [resources, lacking] of survey.resources) {
     if (pinned.has(resources)) continue;
     resources.delete("ProcSet");

@@ -1,4 +1,4 @@
-import { type Dict, isDict, type Stream, streamsUnder } from "../../file/objects.ts";
+import { isDict, type Stream } from "../../file/objects.ts";
 
 /** For each kind of XObject, entries at their default values. */
 const DEFAULTS: Record<string, Record<string, string>> = {
@@ -9,8 +9,8 @@ const DEFAULTS: Record<string, Record<string, string>> = {
 const MAY_BE_INDIRECT = ["Resources", "Function", "Group"];
 
 /** A stream's dictionary is never deflated, so each of its bytes counts in full. */
-export function shortenStreamDictionaries(trailer: Dict, hasObjectStreams: boolean): void {
-  for (const stream of streamsUnder(trailer)) {
+export function shortenStreamDictionaries(streams: Stream[], hasObjectStreams: boolean): void {
+  for (const stream of streams) {
     dropDefaults(stream);
     // An indirect dictionary goes into an object stream, where it is deflated, and equal ones are merged.
     for (const key of hasObjectStreams ? MAY_BE_INDIRECT : []) {
