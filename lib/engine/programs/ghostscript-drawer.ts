@@ -32,7 +32,7 @@ export interface PageSample {
  */
 export class GhostscriptDrawer {
   readonly gs: string;
-  hasExited = false;
+  hasEnded = false;
   private readonly folder = newPrivateFolder();
   private readonly commands = new PassThrough();
   private readonly stop = new AbortController();
@@ -54,7 +54,7 @@ export class GhostscriptDrawer {
       if (printed.includes(done)) this.finish?.(true);
     };
     const onExit = () => {
-      this.hasExited = true;
+      this.hasEnded = true;
       this.finish?.(false);
     };
     const invocation = { args: ARGS, folder, deadline: Infinity, stdin: commands, onOutput, signal: stop.signal };
@@ -63,7 +63,7 @@ export class GhostscriptDrawer {
 
   /** Uncompressed single-strip RGB TIFFs. Undefined if any page is missing at the deadline. One call at a time. */
   async draw(pdf: Bytes, { indices, dpi }: PageSample, deadline: number): Promise<Buffer[] | undefined> {
-    if (this.hasExited) return undefined;
+    if (this.hasEnded) return undefined;
     // A new name each time, since Ghostscript tells fonts apart by their file's name.
     const name = `in${++this.drawn}.pdf`;
     writeBytes(join(this.folder, name), pdf);
@@ -88,6 +88,7 @@ export class GhostscriptDrawer {
 
   /** Must be called. Resolves once Ghostscript is killed and can write no more files. */
   async end(): Promise<void> {
+    this.hasEnded = true;
     this.stop.abort();
     // One that waits for a command writes nothing, and its exit takes as long as drawing a small page.
     if (this.finish) await this.exited;

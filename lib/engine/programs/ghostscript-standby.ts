@@ -9,7 +9,7 @@ let gsUsedSinceIdle: string | undefined;
 /** A drawer that has drawn nothing yet. The caller must end it. */
 export function takeDrawer(gs: string): GhostscriptDrawer {
   gsUsedSinceIdle = gs;
-  if (standby?.gs !== gs || standby.hasExited) return new GhostscriptDrawer(gs);
+  if (standby?.gs !== gs || standby.hasEnded) return new GhostscriptDrawer(gs);
   const ready = standby;
   standby = undefined;
   return ready;

@@ -2,6 +2,7 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { MB } from "../../contract/ceilings.ts";
 import type { Bytes } from "../bytes.ts";
 import { passingFileBytes, writeBytes } from "../files.ts";
 import type { WorkContext } from "../work-context.ts";
@@ -30,6 +31,8 @@ const ARCHIVAL = [
   "-dPDFSTOPONERROR",
   "-dPDFNOCIDFALLBACK",
 ];
+
+const PATIENCE_SECONDS = { least: 15, perMb: 10 };
 
 interface Call {
   options: string[];
@@ -61,14 +64,20 @@ const run = (pdf: Bytes, call: Call, context: WorkContext) =>
 const writtenPdf = (pdf: Bytes, options: string[], context: WorkContext) =>
   runAndRead(pdf, { options: [...PDFWRITE, ...options] }, context, passingFileBytes);
 
+/** Ghostscript can loop for ever on a damaged font. Work that a task can do without must not use up all its time. */
+function impatient(pdf: Bytes, context: WorkContext): WorkContext {
+  const seconds = PATIENCE_SECONDS.least + (PATIENCE_SECONDS.perMb * pdf.length) / MB;
+  return { ...context, deadline: Math.min(context.deadline, Date.now() + 1000 * seconds) };
+}
+
 /** Rewrites the pages, and subsets their fonts. */
-export const rewrittenPdf = (pdf: Bytes, context: WorkContext) => writtenPdf(pdf, AS_IT_IS, context);
+export const rewrittenPdf = (pdf: Bytes, context: WorkContext) => writtenPdf(pdf, AS_IT_IS, impatient(pdf, context));
 
 /** The pages written anew for PDF/A. Ghostscript's own claim of conformance is not to be trusted. */
 export const archivalPdf = (pdf: Bytes, context: WorkContext) => writtenPdf(pdf, ARCHIVAL, context);
 
 export const extractedText = async (pdf: Bytes, context: WorkContext) =>
-  (await run(pdf, { options: ["-sDEVICE=txtwrite"] }, context))?.toString();
+  (await run(pdf, { options: ["-sDEVICE=txtwrite"] }, impatient(pdf, context)))?.toString();
 
 /** A one-page PDF as an anti-aliased TIFF of exactly this size. `dpi` is horizontal, then vertical. */
 export function pageAsTiff(

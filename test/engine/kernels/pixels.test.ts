@@ -8,35 +8,11 @@ import { bestFlateInput } from "../../../lib/engine/pdf/compress/images/flate-im
 import { isBanded, largestShift } from "../../../lib/engine/pdf/compress/images/palette-faults.ts";
 import { channelsOf, inverted, joined } from "../../../lib/engine/pdf/compress/images/raster.ts";
 import { compareSquares, viewOf } from "../../../lib/engine/pdf/compress/images/similarity.ts";
-import { inkOf } from "../../../lib/engine/pdf/compress/scans/colours.ts";
 import { dictOf } from "../../../lib/engine/pdf/file/objects.ts";
 import { unpredict } from "../../../lib/engine/pdf/file/predictors.ts";
 import { largestGap, sketchOf } from "../../../lib/engine/pdf/pages/sketch.ts";
 import { brightnessAndColour, brightnessOfRgb, greenIfGrey, opaqueRgba } from "../../../lib/engine/pixels/rgb.ts";
-
-const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 16, numRuns: 60 });
-const between = (min, max) => fc.integer({ min, max });
-const range = (length) => [...Array(length).keys()];
-const sum = (values) => values.reduce((total, value) => total + value, 0);
-
-/** A third of the samples are 0 and a third are 255, since overflows show at the extremes. */
-function noise(length, seed) {
-  let state = seed;
-  return Buffer.alloc(length).map(() => {
-    state = (Math.imul(state, 1103515245) + 12345) >>> 0;
-    return Math.max(0, Math.min(255, ((state >>> 16) % 768) - 256));
-  });
-}
-
-const rasterOf = (width, height, channels, seed) => ({
-  width,
-  height,
-  channels,
-  data: noise(width * height * channels, seed),
-});
-const rasters = (channels = fc.constant(1)) =>
-  fc.tuple(between(1, 40), between(1, 24), channels, fc.nat()).map((given) => rasterOf(...given));
-const greyOrRgb = fc.constantFrom(1, 3);
+import { between, greyOrRgb, holds, noise, range, rasterOf, rasters, sum } from "../../support/rasters.ts";
 
 /** One channel's samples in a rectangle, which is cut off at the raster's edges. */
 const samplesIn = ({ width, height, channels, data }, left, top, across, down, channel = 0) =>
@@ -186,19 +162,4 @@ test("a square that changes alone counts for a quarter, wherever it is", () =>
     const before = { columns, means: new Uint8Array(3 * columns * rows).fill(200) };
     const after = { columns, means: before.means.with(place % before.means.length, 100) };
     expect([largestGap(before, after), largestGap(after, before)]).toEqual([25, 25]);
-  }));
-
-test("the ink layer follows the colours under the mask, and spreads one such colour everywhere", () =>
-  holds(rasters(greyOrRgb), fc.nat(), (raster, place) => {
-    const { channels, data } = raster;
-    const pixels = range(data.length / channels);
-    const colourOf = (pixel) => [...data.subarray(pixel * channels, (pixel + 1) * channels)];
-    const filledFrom = (covered) => {
-      const cover = { ...raster, data: Uint8Array.from(pixels, (pixel) => (covered.includes(pixel) ? 255 : 0)) };
-      return [...inkOf(raster, inverted(raster), cover, raster, 1).data];
-    };
-    // A pixel of weight 1 is blended half and half with its surroundings, so it keeps at least half of its own colour.
-    const isNear = (value, at) => value >= data[at] / 2 - 2 && value <= (data[at] + 255) / 2 + 2;
-    expect(filledFrom(pixels).every(isNear)).toBe(true);
-    expect(filledFrom([place % pixels.length])).toEqual(pixels.flatMap(() => colourOf(place % pixels.length)));
   }));

@@ -196,3 +196,14 @@ test.each([
   expect(looksTheSame(bytes, input)).toBe(true);
   expect(textOf(bytes)).toBe(textOf(input));
 });
+
+test("a written font's words add up to OpenType's magic number", () => {
+  const tables = fc.dictionary(fc.constantFrom("glyf", "loca", "name"), fc.uint8Array({ minLength: 1 }));
+  const addsUp = (others) => {
+    const given = Object.entries({ ...others, head: new Uint8Array(54).fill(201) });
+    const font = writeTables(new Map(given.map(([tag, bytes]) => [tag, Buffer.from(bytes)])));
+    const all = Array.from({ length: font.length / 4 }, (_, index) => font.readUInt32BE(4 * index));
+    expect(all.reduce((sum, word) => sum + word) % 2 ** 32).toBe(0xb1b0afba);
+  };
+  fc.assert(fc.property(tables, addsUp), { seed: 16, numRuns: 30 });
+});

@@ -141,7 +141,7 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
     const opinion = opinionOn(report());
     if (isLate) await opinion.drawnInput;
     await opinion.end();
-    expect([started.length, running.size]).toEqual([forInput, 0]);
+    await expect.poll(() => [started.length, running.size]).toEqual([forInput, 0]);
   });
 
   test("gives a candidate a new run if the one that waited has died", async () => {

@@ -33,7 +33,7 @@ onLinux("an idle sandbox starts a Ghostscript that serves one run, and ends with
   const first = await run("compress-pdf", PDF);
   const waiting = await standby();
   expect((await run("compress-pdf", PDF)).equals(first)).toBe(true);
-  expect(isRunning(waiting)).toBe(false);
+  await expect.poll(() => isRunning(waiting), PATIENCE).toBe(false);
   const next = await standby();
   await engine.close();
   await expect.poll(() => isRunning(next), PATIENCE).toBe(false);

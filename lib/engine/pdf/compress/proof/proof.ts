@@ -36,7 +36,7 @@ export class Proof {
     return this.secondOpinion.begun();
   }
 
-  /** Must be called. Resolves once the external programs that the proof started have exited. */
+  /** Must be called. Resolves once the external programs that the proof started can write no more files. */
   end(): Promise<void> {
     return this.secondOpinion.end();
   }

@@ -44,7 +44,7 @@ export class SecondOpinion {
     await Promise.race([this.reference.bytes().catch(() => {}), setTimeout(QPDF_WAIT_MS)]);
   }
 
-  /** Must be called. Resolves once Ghostscript and qpdf have exited. */
+  /** Must be called. Resolves once Ghostscript and qpdf can write no more files. */
   async end(): Promise<void> {
     await Promise.all([...this.drawers.map((drawer) => drawer.end()), this.reference.end(), this.drawnInput]);
   }
@@ -73,7 +73,7 @@ export class SecondOpinion {
   private async draw(pdf: Bytes | Promise<Bytes>, needsOwnDrawer = false): Promise<Raster[] | undefined> {
     const { programs, deadline } = this.context;
     if (!programs.gs) return undefined;
-    const free = needsOwnDrawer ? undefined : this.drawers.find(({ hasExited }) => !hasExited);
+    const free = needsOwnDrawer ? undefined : this.drawers.find(({ hasEnded }) => !hasEnded);
     const drawer = free ?? takeDrawer(programs.gs);
     if (!free) this.drawers.push(drawer);
     return rastersOf(await drawer.draw(await pdf, this.sample, deadline));
