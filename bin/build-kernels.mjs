@@ -11,9 +11,7 @@ const sources = readdirSync(assembly, { recursive: true, encoding: "utf8" })
   .map((name) => join(assembly, name));
 
 /** No garbage collector, since all memory is freed after each call, and no bounds checks within that memory. */
-const OPTIONS = "-O3 --enable simd --runtime stub --uncheckedBehavior always --debug --noAssert --use abort=".split(
-  " ",
-);
+const OPTIONS = "-O3 --enable simd --runtime stub --uncheckedBehavior always --noAssert --use abort=".split(" ");
 /** AS112 is about passing vectors to JavaScript, but is given for any function that one module exports to another. */
 const QUIET = ["--disableWarning", "112"];
 const TYPES = {

@@ -64,7 +64,7 @@ const run = (pdf: Bytes, call: Call, context: WorkContext) =>
 const writtenPdf = (pdf: Bytes, options: string[], context: WorkContext) =>
   runAndRead(pdf, { options: [...PDFWRITE, ...options] }, context, passingFileBytes);
 
-/** Ghostscript can loop for ever on a damaged font. Work that a task can do without must not use up all its time. */
+/** For calls that a task can do without. On a damaged font, Ghostscript's writers can loop for ever. */
 function impatient(pdf: Bytes, context: WorkContext): WorkContext {
   const seconds = PATIENCE_SECONDS.least + (PATIENCE_SECONDS.perMb * pdf.length) / MB;
   return { ...context, deadline: Math.min(context.deadline, Date.now() + 1000 * seconds) };

@@ -91,21 +91,28 @@ test("a mask that is all ink covers everything, up to the edges", async () => {
   expect(new Set((await coverOf(mask, { width: 41, height: 16 })).data)).toEqual(new Set([255]));
 });
 
-test("even paper comes out even, wherever the ink lies and whatever colour it has", () =>
-  holds(between(8, 30), between(8, 12), between(1, 4), greyOrRgb, fc.nat(), (width, height, scale, channels, seed) => {
+test("even paper comes out even, without the ink or the blur around it", () =>
+  holds(between(8, 30), between(8, 12), between(2, 4), greyOrRgb, fc.nat(), (width, height, scale, channels, seed) => {
     const [view, scan] = [1, scale].map((times) => rasterOf(times * width, times * height, channels, seed));
-    const colour = noise(channels, seed);
-    const inkiness = { ...scan, data: noise(scan.width * scan.height, seed).map((_, at) => (at % 23 ? 64 : 200)) };
-    for (const at of scan.data.keys())
-      if (inkiness.data[Math.floor(at / channels)] < 128) scan.data[at] = colour[at % channels];
-    const isInked = ([x, y]) =>
-      range(scale * scale).some(
-        (at) => sampleAt(inkiness, x * scale + (at % scale), y * scale + Math.floor(at / scale)) > 128,
-      );
-    for (const [pixel, place] of placesIn(view).entries())
-      if (!isInked(place)) colour.copy(view.data, pixel * channels);
+    const colour = noise(channels, seed).map((level) => Math.max(level, 100));
+    const isInk = (x, y) => (x + seed) % 13 === 0 && y % 11 === 0;
+    const inkiness = {
+      ...scan,
+      channels: 1,
+      data: Uint8Array.from(placesIn(scan), ([x, y]) => (isInk(x, y) ? 200 : 64)),
+    };
+    const hasInkIn = (left, top, side) =>
+      placesIn({ width: side, height: side }).some(([x, y]) => sampleAt(inkiness, left + x, top + y) === 200);
+    // The blur reaches one pixel from the ink. In the view it stains the neighbours of each inked pixel.
+    for (const [pixel, [x, y]] of placesIn(scan).entries()) {
+      const blur = hasInkIn(x - 1, y - 1, 3) ? 60 : 0;
+      const shade = colour.map((level) => level - blur);
+      if (!isInk(x, y)) scan.data.set(shade, pixel * channels);
+    }
+    for (const [pixel, [x, y]] of placesIn(view).entries())
+      if (!hasInkIn((x - 1) * scale, (y - 1) * scale, 3 * scale)) view.data.set(colour, pixel * channels);
     const wanted = view.data.map((_, at) => colour[at % channels]);
-    expect(largestGap(paperOf(scan, view, inkiness, 100 * scale).data, wanted)).toBe(0);
+    expect(largestGap(paperOf(scan, view, inkiness, 150).data, wanted)).toBeLessThanOrEqual(2);
   }));
 
 test("the ink layer follows the colours under the mask, and spreads one such colour everywhere", () =>

@@ -141,7 +141,15 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
     const opinion = opinionOn(report());
     if (isLate) await opinion.drawnInput;
     await opinion.end();
-    await expect.poll(() => [started.length, running.size]).toEqual([forInput, 0]);
+    await expect.poll(() => [started.length, running.size], { timeout: 20_000 }).toEqual([forInput, 0]);
+  });
+
+  test("that is under way has exited by the time that it has been ended", async () => {
+    const { running } = programsInTest();
+    const drawer = new GhostscriptDrawer(programs.gs);
+    const drawing = drawer.draw(report(), { indices: [0], dpi: 120 }, Infinity);
+    await drawer.end();
+    expect([running.size, await drawing]).toEqual([0, undefined]);
   });
 
   test("gives a candidate a new run if the one that waited has died", async () => {

@@ -95,7 +95,7 @@ export async function leastJpegBytes(raster: Raster, size: Size, { leastQuality 
   const part = step > 1 ? someBands(raster, Math.max(1, Math.round(UNIT / scale)), step) : raster;
   const sample = await resized(part, { width: size.width, height: Math.round(part.height * scale) });
   const { length } = await encode(sample, { quality: leastQuality, fullColour: false });
-  const coder = suitsTrellis(part, size) ? "trellis" : "library";
+  const coder = suitsTrellis(raster, size) ? "trellis" : "library";
   return (BEYOND_SEARCHING[coder] * length * raster.height) / part.height;
 }
 
