@@ -100,6 +100,16 @@ const scribble = (seed, count = 400) =>
     .map(([x, y]) => `${x.toFixed(2)} ${y.toFixed(2)} 1 1 re f`)
     .join("\n");
 
+test("a cut is forecast for a repeated passage only if sharing it pays", () => {
+  const isForecast = (passage) => {
+    const shared = new SharedContent();
+    for (const seed of [1, 2, 3]) shared.add(tightened(`${passage}\n${scribble(seed)}`, 0));
+    return shared.mayBeCut;
+  };
+  const grid = Array.from({ length: 400 }, (_, cell) => `${cell % 10} 0 1 1 re f`).join("\n");
+  expect([isForecast(scribble(0)), isForecast(grid)]).toEqual([true, false]);
+});
+
 test("however pages repeat passages, each page's parts are its content, and none is listed twice", () => {
   const passages = [0, 1, 2, 3].map((seed) => scribble(seed));
   const page = fc.array(fc.constantFrom(...passages, "0 g", line("x")), { maxLength: 5 });

@@ -39,10 +39,10 @@ export function inObjectStreams(groups: Container[][], spelling: Spelling): Stre
     });
 }
 
-/** Even parts take two threads equally long to deflate. */
+/** An even number of even parts takes two threads equally long to deflate. */
 function inEvenParts(texts: string[]): string[][] {
   const total = texts.reduce((sum, text) => sum + text.length + HEADER_BYTES_EACH, 0);
-  const share = total / Math.ceil(total / OBJECT_STREAM_BYTES);
+  const share = total > OBJECT_STREAM_BYTES ? total / (2 * Math.ceil(total / (2 * OBJECT_STREAM_BYTES))) : total;
   const parts: string[][] = [];
   let size = Infinity;
   for (const text of texts) {

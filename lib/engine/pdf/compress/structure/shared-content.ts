@@ -36,19 +36,17 @@ interface Piece {
 
 /** Finds the passages that some pages share. */
 export class SharedContent {
-  /** False for as long as no page has repeated enough of the earlier ones to be cut. */
+  /** A forecast: true once a page has repeated a passage that is worth sharing. */
   mayBeCut = false;
   private readonly chunks = new Map<string, Chunk>();
   private readonly pages: { bytes: Buffer; pieces: Piece[] }[] = [];
 
   add(content: Content): void {
+    const { bytes } = content;
     const pieces = piecesOf(content, this.pages.length, this.chunks);
-    this.pages.push({ bytes: content.bytes, pieces });
-    let repeated = 0;
-    for (const { chunk, start, end } of pieces) {
-      repeated = chunk.pages > 1 ? repeated + end - start : 0;
-      this.mayBeCut ||= repeated >= LEAST_PASSAGE_BYTES;
-    }
+    this.pages.push({ bytes, pieces });
+    const pays = ({ chunk, start, end }: Piece) => isWorthSharing(bytes.subarray(start, end), chunk.pages);
+    this.mayBeCut ||= passagesOf(pieces).some(pays);
   }
 
   /** Each page's content in parts. A shared passage is the same Buffer in each, and no page lists it twice. */
