@@ -1,5 +1,5 @@
 import { area, type Size, scaled } from "../../../pixels/picture.ts";
-import { LEVELS } from "../fidelity.ts";
+import { type Fidelity, LEVELS } from "../fidelity.ts";
 import { leastJpegBytes, levelOf } from "../images/jpeg.ts";
 import { loadRaster } from "../images/load.ts";
 import type { PdfImage, Use } from "../images/pdf-image.ts";
@@ -85,13 +85,23 @@ async function loadScan(image: PdfImage, use: Use, pass: Pass): Promise<Scan | u
 async function inLayers({ raster, dpi }: Scan, image: PdfImage, use: Use, pass: Pass) {
   if (repeatedEdges(raster) > REPEATED_EDGES[image.codec ? "jpeg" : "exact"]) return undefined;
   const scan = (image.space === "DeviceRGB" && asGrey(raster, GREY_TOLERANCE)) || raster;
-  const layers = await splitScan(scan, dpi, pass.fidelity.level);
-  if (!layers) return undefined;
+  const split = await splitScan(scan, dpi, pass.fidelity.level);
+  if (!split) return undefined;
+  const { layers, view } = split;
   layers.isSmoothed = !pass.standards.claimsAny;
   const layered: Replacement = { kind: "scan_layered", layers, data: Buffer.of(), entries: {} };
   if (bytesOf(layered) > WORTH_LAYERING * image.stream.stored.length) return undefined;
-  const leastPlain = await leastJpegBytes(scan, sizeAt(pass.fidelity.dpi, image, use.drawn), pass.fidelity);
-  return { layered, isSmallest: bytesOf(layered) < leastPlain };
+  const size = sizeAt(pass.fidelity.dpi, image, use.drawn);
+  const isSmallest =
+    bytesOf(layered) < (await leastJpegFromView(view, size, pass.fidelity)) ||
+    bytesOf(layered) < (await leastJpegBytes(scan, size, pass.fidelity));
+  return { layered, isSmallest };
+}
+
+/** Looser than `leastJpegBytes` of the scan, but much quicker. A JPEG grows at least in step with its width. */
+async function leastJpegFromView(view: Raster, size: Size, fidelity: Fidelity): Promise<number> {
+  if (size.width <= view.width) return leastJpegBytes(view, size, fidelity);
+  return ((await leastJpegBytes(view, view, fidelity)) * size.width) / view.width;
 }
 
 const longSide = ({ width, height }: Size) => Math.max(width, height);

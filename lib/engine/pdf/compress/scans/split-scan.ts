@@ -31,8 +31,13 @@ interface Subject {
   settings: LayerSettings;
 }
 
+export interface Split {
+  layers: Layers;
+  view: Subject["view"];
+}
+
 /** A grey or RGB picture as layers. Undefined if it is no scan, or if any part of it would not be kept faithfully. */
-export async function splitScan(scan: Raster, dpi: number, level: number): Promise<Layers | undefined> {
+export async function splitScan(scan: Raster, dpi: number, level: number): Promise<Split | undefined> {
   const brightness = brightnessOf(scan);
   const survey = cellsOf(brightness, dpi);
   if (!survey) return undefined;
@@ -51,7 +56,7 @@ export async function splitScan(scan: Raster, dpi: number, level: number): Promi
     faults = [...faults, ...attempt.faults];
   }
   const { mask, paper, ink } = attempt;
-  return { mask: await codedMask(mask), paper, ink, channels: scan.channels };
+  return { layers: { mask: await codedMask(mask), paper, ink, channels: scan.channels }, view };
 }
 
 /** Rounds the scale to a whole number if that is close, or if a fraction would cause moiré with a halftone. */
