@@ -3,9 +3,10 @@ import fc from "fast-check";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { packBits } from "../../../lib/engine/codecs/pack-bits.ts";
+import { inkMask, measureCells, measureInkiness, paperLayer } from "../../../lib/engine/kernels/compiled.ts";
 import { inverted } from "../../../lib/engine/pdf/compress/images/raster.ts";
-import { composed, inkOf, paperOf } from "../../../lib/engine/pdf/compress/scans/colours.ts";
-import { inkinessOf, maskOf } from "../../../lib/engine/pdf/compress/scans/ink-mask.ts";
+import { composed, inkOf } from "../../../lib/engine/pdf/compress/scans/colours.ts";
+import { blankPlane, brightnessOf } from "../../../lib/engine/pdf/compress/scans/plane.ts";
 import { coverOf } from "../../../lib/engine/pdf/compress/scans/stencil.ts";
 import { between, greyOrRgb, holds, noise, range, rasterOf, rasters } from "../../support/rasters.ts";
 
@@ -29,6 +30,20 @@ function bilinear(raster, size, [x, y], channel) {
   return (1 - down) * inRow(top) + down * inRow(top + 1);
 }
 
+test("a cell's darkest and lightest levels are those of its pixels, also where the scan cuts it short", () =>
+  holds(rasters(greyOrRgb), between(2, 8), (scan, side) => {
+    const size = { width: Math.ceil(scan.width / side), height: Math.ceil(scan.height / side) };
+    const [darkest, lightest] = [blankPlane(size).data, blankPlane(size).data];
+    measureCells(scan.data, scan.width, scan.channels, side, darkest, lightest);
+    const brightness = brightnessOf(scan);
+    const levels = placesIn(size).map(([left, top]) =>
+      placesIn({ width: side, height: side }).map(([x, y]) => sampleAt(brightness, left * side + x, top * side + y)),
+    );
+    expect([[...darkest], [...lightest]]).toEqual(
+      [Math.min, Math.max].map((extreme) => levels.map((each) => extreme(...each))),
+    );
+  }));
+
 test("inkiness is a pixel's sharpened share of its cell's contrast, and is raised along a thin stroke", () =>
   holds(rasters(), between(2, 8), fc.constantFrom(1, 2), fc.nat(), (scan, side, reach, seed) => {
     const cellsFrom = (from) => rasterOf(Math.ceil(scan.width / side), Math.ceil(scan.height / side), 1, from);
@@ -47,7 +62,18 @@ test("inkiness is a pixel's sharpened share of its cell's contrast, and is raise
       const isRidge = pairsAt(reach + 1).some((pair) => Math.min(...pair) > (white + level) >> 1);
       return clamped(value, isDeep && isRidge ? 156 : 0, 255);
     });
-    expect(largestGap(inkinessOf(scan, cells, 150 * reach).data, wanted)).toBeLessThan(0.51);
+    const inkiness = new Uint8Array(wanted.length);
+    measureInkiness(
+      scan.data,
+      scan.width,
+      side,
+      cells.paper.data,
+      cells.contrast.data,
+      cells.faintest,
+      reach,
+      inkiness,
+    );
+    expect(largestGap(inkiness, wanted)).toBeLessThan(0.51);
   }));
 
 test("the mask is ink above halfway, and a doubtful pixel continues its neighbours' edge", () =>
@@ -65,7 +91,8 @@ test("the mask is ink above halfway, and a doubtful pixel continues its neighbou
         const isDoubtful = x > 0 && y > 0 && excess >= -128 * doubt && excess < 128 * doubt;
         ink.push(Number(isDoubtful ? ink[at - 1] + ink[at - width] - ink[at - width - 1] > 0 : excess >= 0));
       }
-      const { rows } = maskOf(inkiness, { width, height }, doubt);
+      const rows = new Uint8Array(Math.ceil(width / 8) * height);
+      inkMask(inkiness.data, inkiness.width, doubt, width, rows);
       const isClear = ([x, y]) => 1 - ((rows[y * Math.ceil(width / 8) + (x >> 3)] >> (7 - (x % 8))) & 1);
       expect(placesIn({ width, height }).map(isClear)).toEqual(ink);
     },
@@ -112,7 +139,9 @@ test("even paper comes out even, without the ink or the blur around it", () =>
     for (const [pixel, [x, y]] of placesIn(view).entries())
       if (!hasInkIn((x - 1) * scale, (y - 1) * scale, 3 * scale)) view.data.set(colour, pixel * channels);
     const wanted = view.data.map((_, at) => colour[at % channels]);
-    expect(largestGap(paperOf(scan, view, inkiness, 150).data, wanted)).toBeLessThanOrEqual(2);
+    expect(
+      largestGap(paperLayer(scan.data, inkiness.data, scan.width, 1, view.data, view.width), wanted),
+    ).toBeLessThanOrEqual(2);
   }));
 
 test("the ink layer follows the colours under the mask, and spreads one such colour everywhere", () =>

@@ -14,7 +14,7 @@ export { copyChannel, greenAndTint, invert, packRows, toBrightness, toOpaqueRgba
 export { addBlockScores, averageSquares, largestSketchGap } from "./pixels/compare";
 export { blurAcross, sumCells, toLab, windowLosses, worstPatch, writeLabTables } from "./pixels/distortion";
 export { filterRows } from "./pixels/png-filters";
-export { surveyCells } from "./scans/cells";
+export { measureCells, surveyCells } from "./scans/cells";
 export { inkCover } from "./scans/cover";
 export { findLostDots, findMovedSpots, growToMarks } from "./scans/faults";
 export { composeLayers, inkLayer } from "./scans/ink";
@@ -23,3 +23,4 @@ export { measureInkiness } from "./scans/inkiness";
 export { extremesWithin } from "./scans/morphology";
 export { paperLayer } from "./scans/paper";
 export { hasPhotoOnPage } from "./scans/photos";
+export { separateInk } from "./scans/separate";

@@ -1,5 +1,5 @@
 // Conversions between layouts of 8-bit samples.
-import { addressOf, Bytes, InOut, Out } from "../arrays";
+import { addressOf, Bytes, InOut, Out, unset } from "../arrays";
 
 /** Every third byte from `address`: one channel of eight RGB pixels, as 16-bit lanes. An index of -1 gives a zero. */
 function channelAt(address: usize): v128 {
@@ -31,6 +31,14 @@ function chroma(colour: v128, level: v128, weight: i16): v128 {
 export function toBrightness(rgb: Bytes, to: Out<Bytes>): void {
   for (let at = 0, from = addressOf(rgb, 0); at < to.length; at += 8, from += 24)
     storeEight(to, at, luma(channelAt(from), channelAt(from + 1), channelAt(from + 2)));
+}
+
+/** Of grey or RGB samples. */
+export function brightnessOf(samples: Bytes, channels: i32): Bytes {
+  if (channels === 1) return samples;
+  const brightness = unset<u8>(samples.length / 3);
+  toBrightness(samples, brightness);
+  return brightness;
 }
 
 export function toYCbCr(rgb: Bytes, y: Out<Bytes>, cb: Out<Bytes>, cr: Out<Bytes>): void {

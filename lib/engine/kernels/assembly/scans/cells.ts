@@ -1,6 +1,7 @@
 // A scan is surveyed in cells of about half a millimetre, to learn where its ink is and how dark.
 // Levels are of brightness, out of 255. A mark's depth is how much darker than the paper it is.
 import { addressOf, Bytes, cleared, Ints, Out, unset, zeros } from "../arrays";
+import { brightnessOf } from "../pixels/channels";
 import { isScan, MOST_PHOTOS } from "./is-scan";
 import { dilated, eroded, extremesOfCells } from "./morphology";
 import { findPhotos, slopesOf } from "./photos";
@@ -32,22 +33,34 @@ const SMALL_AREA = 120;
 const HALFTONE_CELLS = 200;
 const HALFTONE_REACH = 4;
 
+/** The least and the greatest brightness in each square of `side` pixels. */
+export function measureCells(
+  samples: Bytes,
+  width: i32,
+  channels: i32,
+  side: i32,
+  darkest: Out<Bytes>,
+  lightest: Out<Bytes>,
+): void {
+  const pixels = new Plane(brightnessOf(samples, channels), width);
+  extremesOfCells(pixels, side, false, darkest);
+  extremesOfCells(pixels, side, true, lightest);
+}
+
 /**
  * Fills in the planes of `Cells`, which pdf/compress/scans/cells.ts explains. `facts[0]` gets its `faintest`, and
  * `facts[1]` is 1 if it `hasHalftone`. False if the picture is no scan.
  */
 export function surveyCells(
-  brightness: Bytes,
-  width: i32,
-  side: i32,
+  darkest: Bytes,
+  lightestLevels: Bytes,
+  cellsWide: i32,
   paper: Out<Bytes>,
   contrast: Out<Bytes>,
   photos: Out<Bytes>,
   facts: Out<Ints>,
 ): bool {
-  const pixels = new Plane(brightness, width);
-  const darkest = extremesOfCells(pixels, side, false).data;
-  const lightest = extremesOfCells(pixels, side, true);
+  const lightest = new Plane(lightestLevels, cellsWide);
   const white = quantile(histogramOf(lightest.data), 0.98);
   // Morphological closing removes the strokes. One more cell of erosion keeps a shaded area's edge from being a stroke.
   const closed = eroded(dilated(lightest, STROKE_REACH), STROKE_REACH + 1);

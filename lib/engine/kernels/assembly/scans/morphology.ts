@@ -40,11 +40,9 @@ export function extremesInRow(plane: Plane, y: i32, radius: i32, isGreatest: boo
   combine(inner - radius, 1, 2 * radius + 1, to, width, isGreatest);
 }
 
-/** The extreme of each square of `side` pixels. */
-export function extremesOfCells(plane: Plane, side: i32, isGreatest: bool): Plane {
+/** Fills `cells` with the extreme of each square of `side` pixels. */
+export function extremesOfCells(plane: Plane, side: i32, isGreatest: bool, cells: Bytes): void {
   const width = plane.width;
-  const cellsWide = (width + side - 1) / side;
-  const cells = unset<u8>(cellsWide * ((plane.height + side - 1) / side));
   const columns = unset<u8>(width + side);
   const start = addressOf(columns, 0);
   for (let top = 0, cell = 0; top < plane.height; top += side) {
@@ -53,7 +51,6 @@ export function extremesOfCells(plane: Plane, side: i32, isGreatest: bool): Plan
     combine(start, 1, side, start, width, isGreatest);
     for (let left = 0; left < width; left += side) cells[cell++] = columns[left];
   }
-  return new Plane(cells, cellsWide);
 }
 
 /** For `length` places from `from` on, the extreme of `count` values that are `step` apart. */

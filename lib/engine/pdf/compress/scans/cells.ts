@@ -1,4 +1,5 @@
-import { surveyCells } from "../../../kernels/compiled.ts";
+import { measureCells, surveyCells } from "../../../kernels/compiled.ts";
+import type { Raster } from "../images/raster.ts";
 import { blankPlane, type Plane } from "./plane.ts";
 
 const CELLS_PER_INCH = 50;
@@ -20,11 +21,24 @@ export interface Cells {
 }
 
 /** Undefined unless the picture shows marks on paper, and is no photograph. */
-export function cellsOf({ width, height, data }: Plane, dpi: number): Cells | undefined {
+export function cellsOf({ width, height, channels, data }: Raster, dpi: number): Cells | undefined {
   const side = Math.max(2, Math.round(dpi / CELLS_PER_INCH));
   const size = { width: Math.ceil(width / side), height: Math.ceil(height / side) };
+  const [darkest, lightest] = [blankPlane(size).data, blankPlane(size).data];
+  const bandBytes = side * width * channels;
+  for (let row = 0; row < size.height; row++) {
+    const inRow = (plane: Uint8Array) => plane.subarray(row * size.width, (row + 1) * size.width);
+    measureCells(
+      data.subarray(row * bandBytes, (row + 1) * bandBytes),
+      width,
+      channels,
+      side,
+      inRow(darkest),
+      inRow(lightest),
+    );
+  }
   const [paper, contrast, photos, facts] = [blankPlane(size), blankPlane(size), blankPlane(size), new Int32Array(2)];
-  if (!surveyCells(data, width, side, paper.data, contrast.data, photos.data, facts)) return undefined;
+  if (!surveyCells(darkest, lightest, size.width, paper.data, contrast.data, photos.data, facts)) return undefined;
   return { side, paper, contrast, photos, faintest: facts[0]!, hasHalftone: facts[1] === 1 };
 }
 

@@ -1,17 +1,7 @@
-import { composeLayers, inkLayer, paperLayer } from "../../../kernels/compiled.ts";
+import { composeLayers, inkLayer } from "../../../kernels/compiled.ts";
 import type { Size } from "../../../pixels/picture.ts";
 import type { Raster } from "../images/raster.ts";
 import type { Plane } from "./plane.ts";
-
-/** The width of the blur around a stroke, in inches. */
-const FRINGE = 1 / 150;
-
-/** The scan without its ink. `view` is the scan at the size that is wanted. */
-export function paperOf(scan: Raster, view: Raster, inkiness: Plane, dpi: number): Raster {
-  const fringe = Math.max(1, Math.round(dpi * FRINGE));
-  const samples = paperLayer(scan.data, inkiness.data, scan.width, fringe, view.data, view.width);
-  return { ...view, data: Buffer.from(samples.buffer) };
-}
 
 /** The ink layer at `size`. `cover` is the mask at the size of `view` and `paper`. */
 export function inkOf(view: Raster, paper: Raster, cover: Plane, { width, height }: Size, tolerance: number): Raster {

@@ -4,13 +4,13 @@ import { decodeJpeg } from "../images/load.ts";
 import { isSameSize, type Raster, resized } from "../images/raster.ts";
 import { VIEWING_DPI } from "../images/similarity.ts";
 import { type Cells, cellsOf, withoutInk } from "./cells.ts";
-import { composed, inkOf, paperOf } from "./colours.ts";
+import { composed, inkOf } from "./colours.ts";
 import { type Dot, lostDots, withDots } from "./faint-dots.ts";
 import { faultsIn, marksUnder } from "./faults.ts";
-import { inkinessOf, maskOf } from "./ink-mask.ts";
 import { layerJpeg } from "./layer-jpeg.ts";
 import type { Layers } from "./layers.ts";
-import { brightnessOf, countSet, type Plane } from "./plane.ts";
+import { countSet } from "./plane.ts";
+import { separated } from "./separate.ts";
 import { type LayerSettings, layerSettingsAt } from "./settings.ts";
 import { codedMask, coverOf } from "./stencil.ts";
 
@@ -25,7 +25,6 @@ const NEAR_MULTIPLE = 0.15;
 interface Subject {
   scan: Raster;
   dpi: number;
-  brightness: Plane;
   /** The scan as on an ordinary screen, which is where it is measured. */
   view: Raster;
   settings: LayerSettings;
@@ -38,12 +37,11 @@ export interface Split {
 
 /** A grey or RGB picture as layers. Undefined if it is no scan, or if any part of it would not be kept faithfully. */
 export async function splitScan(scan: Raster, dpi: number, level: number): Promise<Split | undefined> {
-  const brightness = brightnessOf(scan);
-  const survey = cellsOf(brightness, dpi);
+  const survey = cellsOf(scan, dpi);
   if (!survey) return undefined;
   const view = await resized(scan, scaled(scan, Math.min(1, VIEWING_DPI / dpi)));
   const settings = layerSettingsAt(level);
-  const subject = { scan, dpi, brightness, view, settings };
+  const subject = { scan, dpi, view, settings };
   const cells = withoutInk(survey, survey.photos);
 
   const showsPhoto = hasPhotoOnPage(survey.photos.data, survey.photos.width);
@@ -65,17 +63,12 @@ function maskScale(wanted: number, { hasHalftone }: Cells): number {
   return hasHalftone || whole <= wanted * (1 + NEAR_MULTIPLE) ? whole : wanted;
 }
 
-async function split({ scan, dpi, brightness, view, settings }: Subject, cells: Cells, paperDpi: number) {
+async function split({ scan, dpi, view, settings }: Subject, cells: Cells, paperDpi: number) {
   const sizeAt = (wanted: number) => scaled(scan, wanted / dpi);
-  const inkiness = inkinessOf(brightness, cells, dpi);
-  const mask = maskOf(inkiness, scaled(scan, maskScale(settings.maskDpi / dpi, cells)), settings.doubt);
-
+  const maskSize = scaled(scan, maskScale(settings.maskDpi / dpi, cells));
   const paperSize = sizeAt(Math.min(dpi, paperDpi));
-  const coarseScan = async () => (isSameSize(paperSize, view) ? view : resized(scan, paperSize));
-  const [cover, barePaper] = await Promise.all([
-    coverOf(mask, view),
-    coarseScan().then((coarse) => paperOf(scan, coarse, inkiness, dpi)),
-  ]);
+  const coarse = isSameSize(paperSize, view) ? view : await resized(scan, paperSize);
+  const { mask, barePaper } = separated(scan, cells, { dpi, doubt: settings.doubt, maskSize, coarse });
   // Finer pixels average each other's errors out, so they can take larger steps.
   const paperStep = settings.paperStep * Math.max(1, Math.min(dpi, paperDpi) / settings.paperDpi);
 
@@ -83,7 +76,7 @@ async function split({ scan, dpi, brightness, view, settings }: Subject, cells: 
     const coded = await layerJpeg("paper", withDots(barePaper, dots, view), paperStep);
     return { coded, shown: await decodeJpeg(coded.data, view, scan.channels) };
   };
-  let paper = await paperWith([]);
+  let [paper, cover] = await Promise.all([paperWith([]), coverOf(mask, view)]);
   const colours = inkOf(view, paper.shown, cover, sizeAt(settings.inkDpi), settings.inkTolerance);
   const ink = await layerJpeg("ink", colours, settings.inkStep);
   const shownInk = await decodeJpeg(ink.data, ink, scan.channels);
