@@ -126,12 +126,42 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
     expect([width, pixelsWide.length, new Set(pixelsWide).size]).toEqual([dpi, 12, 1]);
   });
 
+  describe.runIf(programs.qpdf)("of a few pages", () => {
+    /** Only the last of three pages has a picture. */
+    const appendix = ({ decode = "", isLayered = false }) =>
+      pdfWith((pdf) => {
+        const image = pdf.image(photo(90, 1), `/ColorSpace /DeviceGray /BitsPerComponent 8 ${decode}`);
+        const layer = pdf.add("<< /Type /OCG /Name (Draft) >>");
+        for (const text of ["One", "Two"]) pdf.page(line(text));
+        const cover = isLayered ? "/OC /L BDC 0 0 1 1 re f EMC" : "";
+        pdf.page(
+          `${line("Three")} 140 0 0 140 0 0 cm /I Do ${cover}`,
+          `/XObject << /I ${image} >> /Properties << /L ${layer} >>`,
+        );
+        return { catalog: isLayered ? `/OCProperties << /OCGs [${layer}] /D << /OFF [${layer}] >> >>` : "" };
+      });
+
+    test.each([
+      [false, 1],
+      [true, 3],
+    ])("with a hidden layer: %s, is from a copy of %i pages, and tells damage from none", async (isLayered, count) => {
+      const input = surveyed(examinePdf(appendix({ isLayered })), Infinity);
+      const reference = new Reference(input, workContext());
+      onTestFinished(() => reference.end());
+      const { pdf, indices } = await reference.pages([2], input.survey);
+      expect([examinePdf(pdf).pages.length, indices]).toEqual([count, [count - 1]]);
+      const candidates = [appendix({ isLayered }), appendix({ isLayered, decode: "/Decode [1 0]" })];
+      expect(await objections(input.source, candidates)).toEqual([false, true]);
+    });
+  });
+
   test("of a candidate does not wait for an input that is slow to draw", async () => {
     const [input, context] = [surveyed(examinePdf(report()), Infinity), workContext()];
     const { started } = programsInTest();
     // The input comes only once a second Ghostscript has started.
-    const bytes = () => vi.waitUntil(() => started.length === 2 && report(), { timeout: 20_000 });
-    const opinion = new SecondOpinion(input, { bytes, end() {} }, context);
+    const pages = () =>
+      vi.waitUntil(() => started.length === 2 && { pdf: report(), indices: [0] }, { timeout: 20_000 });
+    const opinion = new SecondOpinion(input, { pages, end() {} }, context);
     onTestFinished(() => opinion.end());
     expect(await opinion.objectsTo(report({ decode: "/Decode [1 0]" }), fidelityAt(LEVELS.strong))).toBe(true);
   });

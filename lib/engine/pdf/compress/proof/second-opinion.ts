@@ -9,7 +9,7 @@ import type { Raster } from "../images/raster.ts";
 import type { Surveyed } from "../surveyed.ts";
 import { pageSimilarity, rastersOf, sampleOf } from "./ghostscript-drawing.ts";
 import { pagesToDraw } from "./page-choice.ts";
-import type { Reference } from "./reference.ts";
+import type { PagesIn, Reference } from "./reference.ts";
 
 /** For a page without pictures, in lossy modes: rounding may move a glyph by a pixel, and nothing else may change. */
 const TEXT_SIMILARITY = 0.82;
@@ -24,6 +24,8 @@ export class SecondOpinion {
   private readonly context: WorkContext;
   private readonly illustrated: Set<number>;
   private readonly sample: PageSample;
+  /** Undefined if there is no page to draw. */
+  private readonly input: Promise<PagesIn> | undefined;
   /** Undefined if Ghostscript is missing, cannot draw the input, or has no page to draw. Never rejects. */
   private readonly drawnInput: Promise<Raster[] | undefined>;
   private readonly drawers: GhostscriptDrawer[] = [];
@@ -34,14 +36,15 @@ export class SecondOpinion {
     this.context = context;
     this.illustrated = survey.illustrated;
     this.sample = sampleOf(pages, context.programs.gs ? pagesToDraw(pages, survey) : []);
-    const drawing = this.sample.indices.length > 0 ? this.draw(reference.bytes()) : Promise.resolve(undefined);
+    this.input = this.sample.indices.length > 0 ? reference.pages(this.sample.indices, survey) : undefined;
+    const drawing = this.input ? this.draw(this.input) : Promise.resolve(undefined);
     this.drawnInput = drawing.catch(() => undefined);
   }
 
-  /** Resolves once Ghostscript has the input, or after a short wait. */
+  /** Resolves once Ghostscript has a small file's input, or after a short wait. */
   async begun(): Promise<void> {
-    if (this.sample.indices.length === 0) return;
-    await Promise.race([this.reference.bytes().catch(() => {}), setTimeout(QPDF_WAIT_MS)]);
+    if (!this.input || !this.reference.isNearlyReady) return;
+    await Promise.race([this.input.catch(() => {}), setTimeout(QPDF_WAIT_MS)]);
   }
 
   /** Must be called. Resolves once Ghostscript and qpdf can write no more files. */
@@ -56,7 +59,10 @@ export class SecondOpinion {
   async objectsTo(candidate: Bytes, fidelity: Fidelity): Promise<boolean> {
     const early = await Promise.race([this.drawnInput, setTimeout(PATIENCE_MS, "slow" as const, { ref: false })]);
     if (!early) return false;
-    const [before, after] = await Promise.all([this.drawnInput, this.draw(candidate, early === "slow")]);
+    const [before, after] = await Promise.all([
+      this.drawnInput,
+      this.draw({ pdf: candidate, indices: this.sample.indices }, early === "slow"),
+    ]);
     if (!before || (!after && Date.now() >= this.context.deadline)) return false;
     const least = (page: number) => Math.max(fidelity.pageSimilarity, this.illustrated.has(page) ? 0 : TEXT_SIMILARITY);
     return before.some((page, place) => pageSimilarity(page, after?.[place]) < least(this.sample.indices[place] ?? 0));
@@ -70,12 +76,13 @@ export class SecondOpinion {
   }
 
   /** Ghostscript starts while the PDF is being made ready. */
-  private async draw(pdf: Bytes | Promise<Bytes>, needsOwnDrawer = false): Promise<Raster[] | undefined> {
+  private async draw(pages: PagesIn | Promise<PagesIn>, needsOwnDrawer = false): Promise<Raster[] | undefined> {
     const { programs, deadline } = this.context;
     if (!programs.gs) return undefined;
     const free = needsOwnDrawer ? undefined : this.drawers.find(({ hasEnded }) => !hasEnded);
     const drawer = free ?? takeDrawer(programs.gs);
     if (!free) this.drawers.push(drawer);
-    return rastersOf(await drawer.draw(await pdf, this.sample, deadline));
+    const { pdf, indices } = await pages;
+    return rastersOf(await drawer.draw(pdf, { ...this.sample, indices }, deadline));
   }
 }
