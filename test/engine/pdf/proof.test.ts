@@ -7,6 +7,7 @@ import { Reference } from "../../../lib/engine/pdf/compress/proof/reference.ts";
 import { SecondOpinion } from "../../../lib/engine/pdf/compress/proof/second-opinion.ts";
 import { surveyed } from "../../../lib/engine/pdf/compress/surveyed.ts";
 import { surveyPages } from "../../../lib/engine/pdf/content/survey-pages.ts";
+import { writePdf } from "../../../lib/engine/pdf/file/write.ts";
 import { examinePdf } from "../../../lib/engine/pdf/pages/open.ts";
 import * as sketcher from "../../../lib/engine/pdf/pages/sketcher.ts";
 import { GhostscriptDrawer } from "../../../lib/engine/programs/ghostscript-drawer.ts";
@@ -83,7 +84,8 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
     const onEnd = (pid) => running.delete(pid);
     programEvents.on("started", onStart).on("ended", onEnd);
     onTestFinished(() => void programEvents.off("started", onStart).off("ended", onEnd));
-    return { started, running, forInput: programs.qpdf ? 2 : 1 };
+    // One Ghostscript, and qpdf for the pages. After an objection, qpdf copies the whole file too.
+    return { started, running, forInput: programs.qpdf ? 2 : 1, forObjection: programs.qpdf ? 3 : 1 };
   }
 
   test.each([
@@ -98,17 +100,17 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
 
   test("of the input and the first candidate is one run, in which the input's glyphs do not stand in", async () => {
     const [whole, blank] = withAndWithoutGlyphs();
-    const { started, forInput } = programsInTest();
+    const { started, forObjection } = programsInTest();
     expect(await objections(whole, [blank])).toEqual([true]);
-    expect(started).toHaveLength(forInput);
+    expect(started).toHaveLength(forObjection);
     expect(await objections(whole, [whole])).toEqual([false]);
   });
 
   test("of later candidates is the same run, and none is judged by the pages of the one before", async () => {
-    const { started, forInput } = programsInTest();
+    const { started, forObjection } = programsInTest();
     const candidates = [report(), report({ decode: "/Decode [1 0]" }), report(), Buffer.from("%PDF-1.4\n")];
     expect(await objections(report(), candidates)).toEqual([false, true, false, true]);
-    expect(started).toHaveLength(forInput);
+    expect(started).toHaveLength(forObjection);
   });
 
   test.each([120, 81])("at %i dpi has that resolution, and draws equal rules equally thick", async (dpi) => {
@@ -152,6 +154,13 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
       expect([examinePdf(pdf).pages.length, indices]).toEqual([count, [count - 1]]);
       const candidates = [appendix({ isLayered }), appendix({ isLayered, decode: "/Decode [1 0]" })];
       expect(await objections(input.source, candidates)).toEqual([false, true]);
+    });
+
+    test("does not blame a candidate for a page tree that qpdf counts differently", async () => {
+      const { document } = examinePdf(appendix({}));
+      document.catalog.dict("Pages").set("Count", 4).array("Kids").unshift(null);
+      const input = writePdf(document);
+      expect(await objections(input, [input])).toEqual([false]);
     });
   });
 

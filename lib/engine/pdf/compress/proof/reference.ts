@@ -12,6 +12,8 @@ const AFFECTS_PAGES = ["AcroForm", "Collection", "OCProperties", "OutputIntents"
 export interface PagesIn {
   pdf: Bytes;
   indices: number[];
+  /** The PDF has these pages alone. */
+  isExcerpt?: boolean;
 }
 
 /** The input as qpdf rewrites it for Ghostscript, so that a mistake in this engine's parser shows as a difference. */
@@ -43,7 +45,7 @@ export class Reference {
   async pages(indices: number[], { borrowed, opaque }: Survey): Promise<PagesIn> {
     const standAlone = this.hasPlainCatalog && borrowed.size === 0 && opaque.size === 0;
     const pdf = standAlone ? await this.copy.pages(indices) : undefined;
-    return pdf ? { pdf, indices: [...indices.keys()] } : { pdf: await this.bytes(), indices };
+    return pdf ? { pdf, indices: [...indices.keys()], isExcerpt: true } : { pdf: await this.bytes(), indices };
   }
 
   /** Must be called. Resolves once qpdf has exited. */

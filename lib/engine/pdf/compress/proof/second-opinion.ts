@@ -25,9 +25,9 @@ export class SecondOpinion {
   private readonly illustrated: Set<number>;
   private readonly sample: PageSample;
   /** Undefined if there is no page to draw. */
-  private readonly input: Promise<PagesIn> | undefined;
+  private input: Promise<PagesIn> | undefined;
   /** Undefined if Ghostscript is missing, cannot draw the input, or has no page to draw. Never rejects. */
-  private readonly drawnInput: Promise<Raster[] | undefined>;
+  private drawnInput: Promise<Raster[] | undefined>;
   private readonly drawers: GhostscriptDrawer[] = [];
 
   /** Starts drawing the input, which must not have been edited yet. */
@@ -57,15 +57,13 @@ export class SecondOpinion {
    * one candidate at a time.
    */
   async objectsTo(candidate: Bytes, fidelity: Fidelity): Promise<boolean> {
-    const early = await Promise.race([this.drawnInput, setTimeout(PATIENCE_MS, "slow" as const, { ref: false })]);
-    if (!early) return false;
-    const [before, after] = await Promise.all([
-      this.drawnInput,
-      this.draw({ pdf: candidate, indices: this.sample.indices }, early === "slow"),
-    ]);
-    if (!before || (!after && Date.now() >= this.context.deadline)) return false;
-    const least = (page: number) => Math.max(fidelity.pageSimilarity, this.illustrated.has(page) ? 0 : TEXT_SIMILARITY);
-    return before.some((page, place) => pageSimilarity(page, after?.[place]) < least(this.sample.indices[place] ?? 0));
+    const look = await this.lookOf(candidate, fidelity);
+    const input = await this.input?.catch(() => undefined);
+    if (look === "alike" || !input?.isExcerpt || Date.now() >= this.context.deadline) return look === "different";
+    // In a faulty page tree qpdf and Ghostscript count differently, so the excerpt may hold other pages.
+    this.input = this.reference.bytes().then((pdf) => ({ pdf, indices: this.sample.indices }));
+    this.drawnInput = this.draw(this.input).catch(() => undefined);
+    return this.objectsTo(candidate, fidelity);
   }
 
   /** Compares all extracted text. For Ghostscript's rewrites, whose codes and operators cannot be compared. */
@@ -73,6 +71,20 @@ export class SecondOpinion {
     const words = async (pdf: Bytes) => (await extractedText(pdf, this.context))?.replace(/\s+/g, " ");
     const [before, after] = await Promise.all([this.reference.bytes().then(words), words(candidate)]);
     return before !== undefined && before === after;
+  }
+
+  private async lookOf(candidate: Bytes, fidelity: Fidelity): Promise<"alike" | "different" | "unknown"> {
+    const { indices } = this.sample;
+    const early = await Promise.race([this.drawnInput, setTimeout(PATIENCE_MS, "slow" as const, { ref: false })]);
+    if (!early) return "unknown";
+    const [before, after] = await Promise.all([
+      this.drawnInput,
+      this.draw({ pdf: candidate, indices }, early === "slow"),
+    ]);
+    if (!before || (!after && Date.now() >= this.context.deadline)) return "unknown";
+    const least = (page: number) => Math.max(fidelity.pageSimilarity, this.illustrated.has(page) ? 0 : TEXT_SIMILARITY);
+    const differs = (page: Raster, place: number) => pageSimilarity(page, after?.[place]) < least(indices[place] ?? 0);
+    return before.some(differs) ? "different" : "alike";
   }
 
   /** Ghostscript starts while the PDF is being made ready. */
