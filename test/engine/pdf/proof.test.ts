@@ -156,11 +156,41 @@ describe.runIf(programs.gs)("Ghostscript's drawing", () => {
       expect(await objections(input.source, candidates)).toEqual([false, true]);
     });
 
-    test("does not blame a candidate for a page tree that qpdf counts differently", async () => {
+    test("does not blame a candidate for a page tree that only qpdf can follow", async () => {
       const { document } = examinePdf(appendix({}));
       document.catalog.dict("Pages").set("Count", 4).array("Kids").unshift(null);
       const input = writePdf(document);
       expect(await objections(input, [input])).toEqual([false]);
+    });
+
+    test("gives way to the whole input if it is of the wrong pages", async () => {
+      const negative = report({ decode: "/Decode [1 0]" });
+      const pages = async () => ({ pdf: negative, indices: [0], isExcerpt: true });
+      const reference = { pages, bytes: async () => report(), end() {} };
+      const opinion = new SecondOpinion(surveyed(examinePdf(report()), Infinity), reference, workContext());
+      onTestFinished(() => opinion.end());
+      const objectsTo = (bytes) => opinion.objectsTo(bytes, fidelityAt(LEVELS.strong));
+      expect([await objectsTo(report()), await objectsTo(negative)]).toEqual([false, true]);
+    });
+
+    test("stands if time runs out for the whole input, and starts nothing once it has been ended", async () => {
+      const [{ started }, context] = [programsInTest(), workContext()];
+      const pages = async () => ({ pdf: report(), indices: [0], isExcerpt: true });
+      const bytes = async () => {
+        context.deadline = 0;
+        throw new Error("too late");
+      };
+      const opinion = new SecondOpinion(surveyed(examinePdf(report()), Infinity), { pages, bytes, end() {} }, context);
+      onTestFinished(() => opinion.end());
+      const objects = () => opinion.objectsTo(report({ decode: "/Decode [1 0]" }), fidelityAt(LEVELS.strong));
+      expect(await objects()).toBe(true);
+
+      const ended = opinionOn(report());
+      await ended.drawnInput;
+      await ended.end();
+      const count = started.length;
+      await ended.objectsTo(report(), fidelityAt(LEVELS.strong));
+      expect(started).toHaveLength(count);
     });
   });
 

@@ -181,14 +181,14 @@ test("a form loses its default entries and pdfTeX's record of its source, and ke
 test("thousands of tags get object streams of even size, apart from what it takes to draw a page", async () => {
   const input = pdfWith((pdf) => {
     const [tree, page] = [pdf.reserve(), pdf.page(line("Tagged"))];
-    const tags = Array.from({ length: 8000 }, (_, id) => pdf.add(`<< /S /P /P ${tree} /Pg ${page} /K ${id} >>`));
+    const tags = Array.from({ length: 13_000 }, (_, id) => pdf.add(`<< /S /P /P ${tree} /Pg ${page} /K ${id} >>`));
     pdf.set(tree, `<< /Type /StructTreeRoot /K [${tags.join(" ")}] >>`);
     return { catalog: `/StructTreeRoot ${tree}` };
   });
   const { bytes } = await compressed(input);
   const members = [...bytes.toString("latin1").matchAll(/\/ObjStm\/N (\d+)/g)].map(([, count]) => Number(count));
-  const [forPages, first, second] = members;
-  expect([isSound(bytes), members.length, first + second]).toEqual([true, 3, 8000]);
+  const [forPages, ...forTags] = members;
+  expect([isSound(bytes), forTags.length, forTags.reduce((sum, count) => sum + count)]).toEqual([true, 4, 13_000]);
   expect(forPages).toBeLessThan(10);
-  expect(Math.abs(first - second)).toBeLessThan(200);
+  expect(Math.max(...forTags) - Math.min(...forTags)).toBeLessThan(300);
 });

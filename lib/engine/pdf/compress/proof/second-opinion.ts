@@ -29,6 +29,7 @@ export class SecondOpinion {
   /** Undefined if Ghostscript is missing, cannot draw the input, or has no page to draw. Never rejects. */
   private drawnInput: Promise<Raster[] | undefined>;
   private readonly drawers: GhostscriptDrawer[] = [];
+  private hasEnded = false;
 
   /** Starts drawing the input, which must not have been edited yet. */
   constructor({ pages, survey }: Surveyed, reference: Reference, context: WorkContext) {
@@ -49,6 +50,7 @@ export class SecondOpinion {
 
   /** Must be called. Resolves once Ghostscript and qpdf can write no more files. */
   async end(): Promise<void> {
+    this.hasEnded = true;
     await Promise.all([...this.drawers.map((drawer) => drawer.end()), this.reference.end(), this.drawnInput]);
   }
 
@@ -59,11 +61,15 @@ export class SecondOpinion {
   async objectsTo(candidate: Bytes, fidelity: Fidelity): Promise<boolean> {
     const look = await this.lookOf(candidate, fidelity);
     const input = await this.input?.catch(() => undefined);
-    if (look === "alike" || !input?.isExcerpt || Date.now() >= this.context.deadline) return look === "different";
-    // In a faulty page tree qpdf and Ghostscript count differently, so the excerpt may hold other pages.
+    const mayLookAgain = input?.isExcerpt && !this.hasEnded && Date.now() < this.context.deadline;
+    if (look === "alike" || !mayLookAgain) return look === "different";
+    // qpdf mends a faulty page tree, in which Ghostscript may find other pages, or none.
     this.input = this.reference.bytes().then((pdf) => ({ pdf, indices: this.sample.indices }));
     this.drawnInput = this.draw(this.input).catch(() => undefined);
-    return this.objectsTo(candidate, fidelity);
+    await this.drawnInput;
+    const second = await this.lookOf(candidate, fidelity);
+    const ranOutOfTime = second === "unknown" && Date.now() >= this.context.deadline;
+    return (ranOutOfTime ? look : second) === "different";
   }
 
   /** Compares all extracted text. For Ghostscript's rewrites, whose codes and operators cannot be compared. */
@@ -90,7 +96,7 @@ export class SecondOpinion {
   /** Ghostscript starts while the PDF is being made ready. */
   private async draw(pages: PagesIn | Promise<PagesIn>, needsOwnDrawer = false): Promise<Raster[] | undefined> {
     const { programs, deadline } = this.context;
-    if (!programs.gs) return undefined;
+    if (!programs.gs || this.hasEnded) return undefined;
     const free = needsOwnDrawer ? undefined : this.drawers.find(({ hasEnded }) => !hasEnded);
     const drawer = free ?? takeDrawer(programs.gs);
     if (!free) this.drawers.push(drawer);

@@ -98,10 +98,10 @@ async function inLayers({ raster, dpi }: Scan, image: PdfImage, use: Use, pass: 
   return { layered, isSmallest };
 }
 
-/** Looser than `leastJpegBytes` of the scan, but much quicker. A JPEG grows at least in step with its width. */
+/** Like `leastJpegBytes` of the scan, but rougher and much quicker. A JPEG grows at least in step with its side. */
 async function leastJpegFromView(view: Raster, size: Size, fidelity: Fidelity): Promise<number> {
-  if (size.width <= view.width) return leastJpegBytes(view, size, fidelity);
-  return ((await leastJpegBytes(view, view, fidelity)) * size.width) / view.width;
+  const scale = Math.sqrt(area(size) / area(view));
+  return scale <= 1 ? leastJpegBytes(view, size, fidelity) : scale * (await leastJpegBytes(view, view, fidelity));
 }
 
 const longSide = ({ width, height }: Size) => Math.max(width, height);
