@@ -1,13 +1,19 @@
 import { readFileSync } from "node:fs";
 
-/** On Linux. A process that has ended, and that nobody has waited for yet, does not count. */
-export function isRunning(pid): boolean {
+/** On Linux. Undefined if there is no such process. */
+function stateOf(pid) {
   try {
-    return !/^State:\s+Z/m.test(readFileSync(`/proc/${pid}/status`, "utf8"));
+    return /^State:\s+(\w)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1];
   } catch {
-    return false;
+    return undefined;
   }
 }
+
+/** A process that has ended, and that nobody has waited for yet, does not count. */
+export const isRunning = (pid): boolean => !["Z", undefined].includes(stateOf(pid));
+
+/** As one that waits for input is. */
+export const isAsleep = (pid) => stateOf(pid) === "S";
 
 const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
 

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { samplePdf } from "../../../lib/cli/doctor/samples.ts";
 import { sandboxedEngine } from "../../../lib/engine/sandbox/sandboxed-engine.ts";
 import { sandboxEntry } from "../../../lib/local/local-engine.ts";
 import { programs, withJob } from "../../support/engine.ts";
-import { descendantsOf, isRunning } from "../../support/processes.ts";
+import { descendantsOf, isAsleep, isRunning } from "../../support/processes.ts";
 import { gradientPng } from "../../support/samples.ts";
 
 /** It has a picture, so Ghostscript draws it for the proof. */
@@ -19,10 +19,8 @@ function startEngine() {
   onTestFinished(engine.close);
   const run = (operation, bytes) =>
     withJob(operation, bytes, {}, async (job) => readFileSync((await engine.run(job)).download.path));
-  async function standby() {
-    await expect.poll(ghostscripts, PATIENCE).toHaveLength(1);
-    return ghostscripts()[0];
-  }
+  // The last run's Ghostscript may still be dying, but it never sleeps again.
+  const standby = () => vi.waitUntil(() => ghostscripts().find(isAsleep), PATIENCE);
   return { engine, run, standby };
 }
 
