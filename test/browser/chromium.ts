@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { type Browser, chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 const QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"].map((part) => `--disable-${part}`);
@@ -54,9 +54,13 @@ export const row = (page, text) => page.getByRole("row").filter({ hasText: text 
 export const expectText = (locator) =>
   expect.poll(async () => (await locator.innerText()).replace(/\s+/g, " "), { timeout: PATIENCE });
 
+/** Clicks again if need be: "Copied" shows for two seconds only, and a preview that arrives can move the button. */
 export async function copied(page, what) {
-  await button(page, `Copy ${what}`).click();
-  await button(page, `Copied ${what}`).waitFor();
+  const copy = async () => {
+    await button(page, `Copy ${what}`).click();
+    await button(page, `Copied ${what}`).waitFor({ timeout: 5000 });
+  };
+  await vi.waitFor(copy, { timeout: PATIENCE });
   return page.evaluate(() => navigator.clipboard.readText());
 }
 
