@@ -32,7 +32,7 @@ export function inventoryOf(document: PdfDocument, pages: Page[], survey: Survey
   const briefly = {
     numberOf: (each: Container) => pageNumbers.get(each) ?? (isDict(each) || !each.every(isFlat) ? 0 : undefined),
   };
-  const brief = (value: Value | undefined) => (value === undefined ? "null" : spell(value, briefly));
+  const brief = (value: Value | undefined) => spell(value ?? null, briefly);
   const entries = (dict: Dict | undefined, ...keys: string[]) => keys.map((key) => brief(dict?.get(key))).join();
   const target = (dict: Dict) => entries(dict, "Dest") + entries(dict.dict("A"), "S", "URI", "D");
   const annotation = (dict: Dict) => entries(dict, "Subtype", "Rect", "Contents", "F", "AS", "AP") + target(dict);

@@ -1,3 +1,4 @@
+import { bandsOf } from "../../../kernels/call.ts";
 import { measureCells, surveyCells } from "../../../kernels/compiled.ts";
 import type { Raster } from "../images/raster.ts";
 import { blankPlane, type Plane } from "./plane.ts";
@@ -25,17 +26,10 @@ export function cellsOf({ width, height, channels, data }: Raster, dpi: number):
   const side = Math.max(2, Math.round(dpi / CELLS_PER_INCH));
   const size = { width: Math.ceil(width / side), height: Math.ceil(height / side) };
   const [darkest, lightest] = [blankPlane(size).data, blankPlane(size).data];
-  const bandBytes = side * width * channels;
-  for (let row = 0; row < size.height; row++) {
-    const inRow = (plane: Uint8Array) => plane.subarray(row * size.width, (row + 1) * size.width);
-    measureCells(
-      data.subarray(row * bandBytes, (row + 1) * bandBytes),
-      width,
-      channels,
-      side,
-      inRow(darkest),
-      inRow(lightest),
-    );
+  const rowsOfCells = bandsOf(size.height, 1);
+  for (const [index, band] of bandsOf(height, side).entries()) {
+    const row = rowsOfCells[index]!;
+    measureCells(band(data), width, channels, side, row(darkest), row(lightest));
   }
   const [paper, contrast, photos, facts] = [blankPlane(size), blankPlane(size), blankPlane(size), new Int32Array(2)];
   if (!surveyCells(darkest, lightest, size.width, paper.data, contrast.data, photos.data, facts)) return undefined;
